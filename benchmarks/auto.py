@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from cadgui.data.roles import Roles
 from cadgui.learn.arms import Arm
-from cadgui.study.data.roles import Roles
 from cadgui.study.plan import StudyPlan
 from cadgui.workflows.study import run_study
 

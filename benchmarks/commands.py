@@ -11,8 +11,8 @@ from statistics import median
 from benchmarks.inputs import lesions
 from benchmarks.measuring import Setup, timed
 from benchmarks.rows import Comparison
-from cadgui.study.data.manifests import write_manifest
-from cadgui.study.data.sources import read_cases
+from cadgui.data.manifests import write_manifest
+from cadgui.data.sources import read_cases
 
 
 def start_up(setup: Setup) -> Iterator[Comparison]:

@@ -11,16 +11,16 @@ from PySide6.QtWidgets import QApplication
 
 from cadgui.cli.main import main
 from cadgui.gui.system_check import has_display
-from cadgui.gui.window import Window
+from cadgui.gui.window import MainWindow
 
 _PATIENCE = 120
 
 
-def drive(script: Callable[[Window], object]) -> None:
+def drive(script: Callable[[MainWindow], object]) -> None:
     """Start `cadgui` as a user does, with `script` in place of its event loop."""
 
     def loop(application: QApplication) -> int:
-        (window,) = (w for w in application.topLevelWidgets() if isinstance(w, Window))
+        (window,) = (w for w in application.topLevelWidgets() if isinstance(w, MainWindow))
         window.resize(1600, 960)  # off screen, it would be far smaller than in use
         wait(lambda: window.windowHandle().isExposed())
         window.repaint()

@@ -13,10 +13,10 @@ from benchmarks.inputs import synthetic, write_table
 from benchmarks.measuring import Setup, growth
 from benchmarks.rows import Growth
 from cadgui.arrays import Array
+from cadgui.data.sources import read_data
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.scanning import scan
 from cadgui.study.audit.run import audit
-from cadgui.study.data.sources import read_data
 
 SHAPES = (480, 640), (1518, 2024)
 COLUMNS = "100 rows; 2,500, 25,000 columns"

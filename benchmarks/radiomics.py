@@ -9,9 +9,9 @@ from benchmarks.inputs import lesions
 from benchmarks.measuring import Setup, timed
 from benchmarks.peers.environments import run_peer
 from benchmarks.rows import Comparison
+from cadgui.data.cases import open_case
+from cadgui.data.sources import read_cases
 from cadgui.features.extraction import extract
-from cadgui.study.data.cases import open_case
-from cadgui.study.data.sources import read_cases
 
 # IBSI's identifiers, with which pictologics' names end. It merges directions where we average
 # them, and takes the nearest rank where we interpolate a percentile, so those are left out.

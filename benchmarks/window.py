@@ -19,9 +19,9 @@ from benchmarks.files import MAMMOGRAM, texture, write_dicom, write_mammogram_ca
 from benchmarks.inputs import lesions, wdbc, write_table
 from benchmarks.measuring import Setup, timed
 from benchmarks.rows import Comparison, duration
-from cadgui.gui.window import LAB, Window
+from cadgui.data.sources import read_cases
+from cadgui.gui.window import LAB, MainWindow
 from cadgui.imaging.roi import Roi
-from cadgui.study.data.sources import read_cases
 from cadgui.workflows.warm_up import warm_up
 
 Rows = Iterator[Comparison]
@@ -36,7 +36,7 @@ def responsiveness(setup: Setup) -> Rows:
     model = run_cadgui(setup, "study", cases, *options) / "study" / "model.cadmodel"
     rows: list[Comparison] = []
 
-    def script(window: Window) -> None:
+    def script(window: MainWindow) -> None:
         rows.extend(_ultrasound(window, setup))
         rows.extend(_mammogram(window, setup, model))
         rows.extend(_study(window, setup))
@@ -55,7 +55,7 @@ def _start() -> float:
         return time.perf_counter() - start
 
 
-def _ultrasound(window: Window, setup: Setup) -> Rows:
+def _ultrasound(window: MainWindow, setup: Setup) -> Rows:
     review, session = window.review, window.review.session
     name, manifest = lesions(setup)
     series = write_series(setup.folder / "series", 300)
@@ -78,7 +78,7 @@ def _ultrasound(window: Window, setup: Setup) -> Rows:
     yield Comparison("Outline to assessment", median(assessing), limit=0.15, note=_worst(assessing))
 
 
-def _mammogram(window: Window, setup: Setup, model: Path) -> Rows:
+def _mammogram(window: MainWindow, setup: Setup, model: Path) -> Rows:
     review, session = window.review, window.review.session
     path = write_dicom(setup.folder / "mammogram.dcm", texture(*MAMMOGRAM), "MG", packed=True)
     review.use_model(model)
@@ -101,7 +101,7 @@ def _mammogram(window: Window, setup: Setup, model: Path) -> Rows:
         yield Comparison(f"{work}, a frame of 4096×3328", seconds / 60, limit=1 / 60, note=note)
 
 
-def _study(window: Window, setup: Setup) -> Rows:
+def _study(window: MainWindow, setup: Setup) -> Rows:
     window.tabs.setCurrentIndex(LAB)
     launcher = window.lab.launcher
     window.lab.open_data(write_table(setup.folder / "wdbc.csv", wdbc()))
@@ -113,7 +113,7 @@ def _study(window: Window, setup: Setup) -> Rows:
     yield Comparison("Longest freeze in a study", freeze, limit=FREEZE, note="WDBC, default arms")
 
 
-def _assess(window: Window, roi: Roi) -> float:
+def _assess(window: MainWindow, roi: Roi) -> float:
     review = window.review
     draw = partial(review.viewer.gestures.drawn.emit, roi)
     seconds = _respond(window, draw, lambda: review.session.finding.result)
@@ -122,7 +122,7 @@ def _assess(window: Window, roi: Roi) -> float:
     return seconds
 
 
-def _respond(window: Window, act: Callable[[], object], until: Callable[[], object]) -> float:
+def _respond(window: MainWindow, act: Callable[[], object], until: Callable[[], object]) -> float:
     start = time.perf_counter()
     act()
     wait(until)

@@ -13,7 +13,7 @@ class Progress:
     """Zero where the amount of work is unknown."""
 
 
-Report = Callable[[Any], None]
+ProgressCallback = Callable[[Any], None]
 """Receives immutable events: `Progress`, or a job's own kinds."""
 
 

@@ -84,8 +84,8 @@ def extract(
     patient_pattern: options.PatientPattern = None,
 ) -> None:
     """Write one row of features for each case."""
+    from cadgui.data.roles import Roles
     from cadgui.files import write_csv
-    from cadgui.study.data.roles import Roles
     from cadgui.workflows.extract import feature_rows
 
     _protect(data, out)

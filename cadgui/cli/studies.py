@@ -38,9 +38,9 @@ def audit(
     """Look for duplicates, conflicting labels and shortcuts."""
     import json
 
+    from cadgui.data.roles import Roles
+    from cadgui.data.sources import read_data
     from cadgui.study.audit.run import audit
-    from cadgui.study.data.roles import Roles
-    from cadgui.study.data.sources import read_data
 
     roles = Roles(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
     source = read_data(data, roles)
@@ -168,8 +168,8 @@ def validate(
     patient_pattern: options.PatientPattern = None,
 ) -> None:
     """Measure a saved model on new labelled cases."""
+    from cadgui.data.roles import Roles
     from cadgui.model.storage import load_model
-    from cadgui.study.data.roles import Roles
     from cadgui.study.statistics.metrics import METRICS
     from cadgui.workflows.external import validate
 
@@ -183,8 +183,8 @@ def validate(
 
 
 def _starting_plan(data: Path, preset: str | None, roles: dict[str, object]) -> "StudyPlan":
-    from cadgui.study.data.sources import read_data
-    from cadgui.study.data.tables import FeatureTable
+    from cadgui.data.sources import read_data
+    from cadgui.data.tables import FeatureTable
     from cadgui.study.plan import StudyPlan, load_preset, read_plan
 
     if data.suffix.lower() == ".toml":

@@ -4,7 +4,7 @@ import typer
 
 from cadgui.cli.terminal import print_table, tell
 from cadgui.phrases import listed
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Started
 from cadgui.study.results import ArmResult, StudyResults
@@ -14,7 +14,7 @@ _SHOWN = ("auc", "accuracy", "sensitivity", "specificity")
 _MOST_LEFT_OUT = 10
 
 
-def watching(show: Report) -> Report:
+def watching(show: ProgressCallback) -> ProgressCallback:
     """Turns a study's events into `Progress`, and describes the data once it is ready."""
 
     def report(event: object) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 
 _REDRAW_SECONDS = 0.1
 
@@ -24,7 +24,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 @contextmanager
-def status_line() -> Iterator[Report]:
+def status_line() -> Iterator[ProgressCallback]:
     """Shows `Progress` on one line of a terminal. A log gets a line for each stage instead."""
     stage, due = "", 0.0
 

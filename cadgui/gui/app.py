@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from cadgui.gui.error_dialog import ErrorDialog
 from cadgui.gui.theme import theme
 from cadgui.gui.warming import start_warming
-from cadgui.gui.window import Window
+from cadgui.gui.window import MainWindow
 from cadgui.paths import RESOURCES
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def run(paths: Sequence[Path], demo: "Demo | None" = None) -> int:
     theme.restore()
     _share_the_interpreter(application)
 
-    window = Window(demo.workspace, demo.table) if demo else Window()
+    window = MainWindow(demo.workspace, demo.table) if demo else MainWindow()
     sys.excepthook = ErrorDialog(window).report
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()

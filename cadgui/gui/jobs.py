@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from cadgui.errors import Cancelled
 from cadgui.gui.failures import explain
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 
 EVENT_INTERVAL_MS = 50
 SHUT_DOWN_SECONDS = 5
@@ -72,7 +72,7 @@ class JobRunner(QObject):
 
     def start(
         self,
-        work: Callable[[Report], Any],
+        work: Callable[[ProgressCallback], Any],
         on_done: Callable[[Any], object],
         on_failed: Callable[[str], object],
         on_event: Callable[[Any], object] = ignore,
@@ -119,7 +119,7 @@ class JobRunner(QObject):
             self._job.cancelled = True
             self._job.unpaused.set()
 
-    def _run(self, job: _Job, work: Callable[[Report], Any]) -> None:
+    def _run(self, job: _Job, work: Callable[[ProgressCallback], Any]) -> None:
         try:
             job.result = work(job.report)
         except BaseException as error:

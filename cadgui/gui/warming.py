@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QLabel
 
 from cadgui.gui.jobs import JobRunner
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 
 
-def _warm_up(report: Report) -> None:
+def _warm_up(report: ProgressCallback) -> None:
     import cadgui.gui.lab.page  # noqa: F401  So that the first visit to the Lab is quick.
     from cadgui.workflows.warm_up import is_warm, warm_up
 

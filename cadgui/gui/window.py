@@ -16,14 +16,14 @@ from cadgui.gui.theme import theme
 from cadgui.gui.widgets import ElidedLabel, Label, column, framed, row
 
 if TYPE_CHECKING:
+    from cadgui.data.cases import Case
     from cadgui.gui.lab.page import LabPage
-    from cadgui.study.data.cases import Case
 
 REVIEW, LAB = 0, 1
 _TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".gz", ".xlsx", ".xls", ".ods"}
 
 
-class Window(QMainWindow):
+class MainWindow(QMainWindow):
     def __init__(self, workspace: Path | None = None, lab_data: Path | None = None) -> None:
         """`lab_data` is opened when the Lab is first visited."""
         super().__init__()

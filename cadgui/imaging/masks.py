@@ -10,7 +10,7 @@ import PIL.Image
 from cadgui.arrays import Array, Mask
 from cadgui.errors import InputError
 from cadgui.files import replacing
-from cadgui.imaging.formats import blaming, identify
+from cadgui.formats import errors_about, identify
 from cadgui.imaging.geometry import place_volume
 from cadgui.imaging.image import Image
 from cadgui.imaging.mask_pictures import labels_of
@@ -26,7 +26,7 @@ class NamedMasks(Mapping[str, Mask]):
 
     def __getitem__(self, name: str) -> Mask:
         build = self._builders[name]
-        with blaming(self._path):
+        with errors_about(self._path):
             return build()
 
     def __iter__(self) -> Iterator[str]:
@@ -42,7 +42,7 @@ def read_masks(path: Path, image: Image, frame: int | None = None) -> NamedMasks
     `frame` says where a flat picture belongs in an image of several frames.
     """
     path = Path(path)
-    with blaming(path):
+    with errors_about(path):
         kind = identify(path)
         if kind == "dicom":
             from cadgui.imaging.dicom.outlines import read_outlines
@@ -74,7 +74,7 @@ def read_mask(path: Path, image: Image, region: str = "", frame: int | None = No
     if not masks:
         return np.zeros(image.shape, bool)
     problem = f"no region {region!r}" if region else "several regions"
-    with blaming(Path(path)):
+    with errors_about(Path(path)):
         raise InputError(
             f"It has {problem}. Name one in a manifest's `region` column: {', '.join(masks)[:300]}."
         )

@@ -9,11 +9,11 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.imaging.formats import blaming, open_unpacked
+from cadgui.formats import errors_about, open_unpacked
 from cadgui.imaging.geometry import markers_of
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import GREY, Frame, Frames, Image
-from cadgui.imaging.limits import check_shape
+from cadgui.limits import check_shape
 
 _UNITS_MM = {"meter": 1000, "micron": 0.001}
 _AIR_HU = (-1050, -900)
@@ -30,7 +30,7 @@ def read_nifti(path: Path) -> Image:
 
     @cache
     def voxels() -> Array:
-        with blaming(path), open_unpacked(path) as file:
+        with errors_about(path), open_unpacked(path) as file:
             stored = np.asanyarray(_load(file).dataobj)
         return stored.astype(stored.dtype.newbyteorder("="), copy=False).T.reshape(
             -1, rows, columns

@@ -10,12 +10,12 @@ import PIL.Image
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
+from cadgui.formats import open_unpacked
 from cadgui.imaging.colour import frame_of
-from cadgui.imaging.formats import open_unpacked
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Image
-from cadgui.imaging.limits import check_shape
 from cadgui.imaging.thermal.palettes import recognise_false_colour
+from cadgui.limits import check_shape
 
 ORIENTATION_TAG = 274
 PIL.Image.MAX_IMAGE_PIXELS = None  # check_shape has the limit, and words for it

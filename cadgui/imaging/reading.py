@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from cadgui.errors import InputError
-from cadgui.imaging.formats import blaming, identify
+from cadgui.formats import errors_about, identify
 from cadgui.imaging.image import Image
 
 NOT_AN_IMAGE = "It is not a DICOM, NIfTI, BMP, PNG, JPEG, TIFF or PGM image, or a thermal matrix."
@@ -26,9 +26,9 @@ def read_image(source: str | PathLike[str] | Sequence[Path]) -> Image:
     if len(paths) > 1:
         from cadgui.imaging.dicom.series import read_series
 
-        with blaming(paths[0].parent):
+        with errors_about(paths[0].parent):
             return read_series(paths)
-    with blaming(paths[0]):
+    with errors_about(paths[0]):
         if paths[0].is_dir():
             return _read_folder(paths[0])
         reader = _READERS.get(identify(paths[0]))

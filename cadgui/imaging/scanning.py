@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from cadgui.errors import InputError
-from cadgui.imaging.formats import FileError, blaming, identify
+from cadgui.formats import FileError, errors_about, identify
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import Image
 from cadgui.imaging.reading import NOT_AN_IMAGE, read_image
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 
 _MASK_NAME = re.compile(r"(.+)_mask(?:\d+|[_ -].+)?", re.IGNORECASE)
 _SUFFIXES = re.compile(r"\.[a-z]\w{0,4}(\.gz|\.bz2)?$", re.IGNORECASE)
@@ -55,7 +55,7 @@ class Scan:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def scan(paths: Iterable[Path], report: Report = silent) -> Scan:
+def scan(paths: Iterable[Path], report: ProgressCallback = silent) -> Scan:
     """Account for every file in `paths` and, but for hidden ones, in the folders below them."""
     files = list(dict.fromkeys(file for path in paths for file in _files_under(Path(path))))
     masks = _masks_by_image({file.parent for file in files})
@@ -67,7 +67,7 @@ def scan(paths: Iterable[Path], report: Report = silent) -> Scan:
             continue
         beside = tuple(masks.get(_key(file), ()))
         try:
-            with blaming(file):
+            with errors_about(file):
                 item = _look_at(file, beside)
         except FileError as error:
             item = Skipped(file, error.reason, "unreadable")

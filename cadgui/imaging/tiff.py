@@ -10,10 +10,10 @@ from cadgui.errors import InputError
 from cadgui.imaging.colour import frame_of
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Frames, Image, Spacing
-from cadgui.imaging.limits import check_shape
 from cadgui.imaging.pictures import upright
 from cadgui.imaging.thermal.palettes import recognise_false_colour
 from cadgui.imaging.thermal.units import stated_unit, to_celsius, typical_value
+from cadgui.limits import check_shape
 
 _IMAGEJ_UNITS_MM = {"mm": 1, "cm": 10, "um": 1e-3, "micron": 1e-3, "\\u00B5m": 1e-3}
 _ROOM_TO_BODY = (10, 45)

@@ -5,12 +5,12 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from cadgui.arrays import Array
-from cadgui.model.predictor import Calibration, Decision
+from cadgui.model.predictor import Decision, PlattScaling
 
 _LEAST_SLOPE = 0.05  # Per standard deviation of the scores: never reverse or erase their ranking.
 
 
-def calibrate(scores: Array, y: Array, decision: Decision) -> Calibration:
+def calibrate(scores: Array, y: Array, decision: Decision) -> PlattScaling:
     """`scores` is (n, k), and every class 0..k-1 occurs in `y`."""
     calibration = _platt(scores, y)
     if scores.shape[1] > 2:
@@ -20,7 +20,7 @@ def calibrate(scores: Array, y: Array, decision: Decision) -> Calibration:
     )
 
 
-def tempered(calibration: Calibration, held_out: Array, y: Array) -> Calibration:
+def tempered(calibration: PlattScaling, held_out: Array, y: Array) -> PlattScaling:
     """Made as unsure as (n, k) held-out probabilities show that it should be.
 
     A search fits some of its rows' noise, so a calibration on those rows is too confident. The
@@ -34,12 +34,12 @@ def tempered(calibration: Calibration, held_out: Array, y: Array) -> Calibration
         at_threshold = np.log(np.clip([[1 - threshold, threshold]], 1e-300, 1))
         threshold = float(correction.probabilities(at_threshold)[0, 1])
     offsets = correction.slope * np.array(calibration.offsets) + correction.offsets
-    return Calibration(
+    return PlattScaling(
         slope=correction.slope * calibration.slope, offsets=tuple(offsets), threshold=threshold
     )
 
 
-def _platt(scores: Array, y: Array) -> Calibration:
+def _platt(scores: Array, y: Array) -> PlattScaling:
     n, k = scores.shape
     # Platt's soft targets keep the slope finite where the classes separate.
     doubt = 1 / (np.bincount(y)[y] + 2)
@@ -59,10 +59,10 @@ def _platt(scores: Array, y: Array) -> Calibration:
     bounds = [(_LEAST_SLOPE, None)] + [(None, None)] * k
     fitted = minimize(loss, np.r_[1.0, np.zeros(k)], jac=True, bounds=bounds, tol=1e-12).x
     slope = fitted[0] / spread
-    return Calibration(slope=slope, offsets=tuple(fitted[1:] - slope * means))
+    return PlattScaling(slope=slope, offsets=tuple(fitted[1:] - slope * means))
 
 
-def _threshold(calibration: Calibration, scores: Array, y: Array, decision: Decision) -> float:
+def _threshold(calibration: PlattScaling, scores: Array, y: Array, decision: Decision) -> float:
     match decision:
         case "balanced":
             return float(y.mean())

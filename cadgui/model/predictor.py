@@ -15,7 +15,7 @@ Decision = Literal["balanced", "accuracy", "classifier"] | Annotated[float, Fiel
 classifier's own boundary, or to reach a given sensitivity."""
 
 
-class Calibration(Record):
+class PlattScaling(Record):
     """Platt scaling for any number of classes: softmax(slope * scores + offsets)."""
 
     slope: float
@@ -41,7 +41,7 @@ class Predictor:
     scale: Array
     projection: Array | None
     classifier: Frozen
-    calibration: Calibration
+    calibration: PlattScaling
 
     @property
     def input_count(self) -> int:

@@ -14,7 +14,7 @@ from cadgui.files import replacing
 from cadgui.learn.frozen import Frozen
 from cadgui.model.card import Card, Record
 from cadgui.model.model import Model
-from cadgui.model.predictor import Calibration, Predictor
+from cadgui.model.predictor import PlattScaling, Predictor
 from cadgui.model.shipped import model_path
 from cadgui.versions import check_format
 
@@ -33,7 +33,7 @@ class _Description(Record):
     selected: tuple[str, ...]
     classifier_kind: str
     classifier_settings: dict[str, Any]
-    calibration: Calibration
+    calibration: PlattScaling
 
 
 def save_model(model: Model, path: Path | str) -> None:

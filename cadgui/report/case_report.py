@@ -11,7 +11,7 @@ from cadgui.errors import InputError
 from cadgui.imaging.image import Image
 from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card
-from cadgui.report.document import WIDTH, Picture, notice, section, table, text, tiles, write_pdf
+from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
 from cadgui.report.evidence import evidence_parts
 from cadgui.report.reading_list import identifying, refusal
 from cadgui.review.assessing import open_model
@@ -42,7 +42,7 @@ def write_case_report(
     for frame, pixels in sorted(pictures.items()):
         caption = f"Slice {frame + 1}" if several_frames else ""
         parts.append(
-            KeepTogether([Picture(pixels, WIDTH, _PICTURE_HEIGHT), text(caption, "label")])
+            KeepTogether([PdfPicture(pixels, WIDTH, _PICTURE_HEIGHT), text(caption, "label")])
         )
     for finding in reading.findings:
         parts += _finding(case, finding, several_frames, identifiers)

@@ -108,7 +108,7 @@ def table(
     return _table(cells, widths, style, repeatRows=1 if header else 0)
 
 
-class Picture(Flowable):
+class PdfPicture(Flowable):
     """(rows, columns, 3) uint8 pixels, as large as fits in the given points."""
 
     def __init__(self, pixels: Array, width: float, height: float = 230 * mm) -> None:

@@ -63,7 +63,7 @@ _drawing = threading.Lock()  # matplotlib's style is shared by all threads.
 
 
 @dataclass(frozen=True)
-class Panel:
+class FigurePanel:
     title: str
     draw: Callable[[Axes], None]
     width: float = 3.4
@@ -71,7 +71,7 @@ class Panel:
     height: float = 3.0
 
 
-def panels(results: StudyResults) -> dict[str, Panel]:
+def panels(results: StudyResults) -> dict[str, FigurePanel]:
     """The charts that these results have something to show in, by file name."""
     arms = list(enumerate(ranked(results)))
     leading, best = arms[:MOST_CURVES], arms[0][1]
@@ -79,18 +79,18 @@ def panels(results: StudyResults) -> dict[str, Panel]:
     auc = partial(charts.auc_intervals, arms=arms, measured=measured(results))
     counts = partial(charts.confusion, counts=best.predictions.confusion(), classes=classes)
     found = {
-        "auc": Panel("", auc, 6.85, 0.6 + 0.16 * len(arms)),
-        "roc": Panel("ROC", partial(charts.roc, arms=leading)),
-        "calibration": Panel("Calibration", partial(charts.calibration, arms=leading)),
-        "decision": Panel("Decision curve", partial(charts.decision, arms=leading)),
-        "confusion": Panel(
+        "auc": FigurePanel("", auc, 6.85, 0.6 + 0.16 * len(arms)),
+        "roc": FigurePanel("ROC", partial(charts.roc, arms=leading)),
+        "calibration": FigurePanel("Calibration", partial(charts.calibration, arms=leading)),
+        "decision": FigurePanel("Decision curve", partial(charts.decision, arms=leading)),
+        "confusion": FigurePanel(
             charts.shortened(best.name, 30), counts, 3.4, 1.3 + min(len(classes), 10) / 5
         ),
     }
     for stage, title in _STAGE_TITLES.items():
         if searching := [(place, arm) for place, arm in arms if arm.searches(stage)]:
             draw = partial(charts.convergence, arms=searching[:MOST_CURVES], stage=stage)
-            found[f"convergence-{stage}"] = Panel(title, draw)
+            found[f"convergence-{stage}"] = FigurePanel(title, draw)
     if selecting := [arm for _, arm in arms if arm.stability is not None]:
         # What random search happened to keep says little about the features.
         leader = min(selecting, key=lambda arm: arm.arm.selector == "random")
@@ -112,7 +112,7 @@ def export_figures(results: StudyResults, folder: Path) -> list[Path]:
     return paths
 
 
-def render(results: StudyResults, row: list[Panel], width: float, height: float) -> Array:
+def render(results: StudyResults, row: list[FigurePanel], width: float, height: float) -> Array:
     """Panels side by side, as RGB pixels. Sizes are in inches."""
     with _styled(results):
         canvas = FigureCanvasAgg(_figure(row, width, height))
@@ -120,14 +120,14 @@ def render(results: StudyResults, row: list[Panel], width: float, height: float)
         return np.asarray(canvas.buffer_rgba())[..., :3]
 
 
-def _selection(arm: ArmResult, names: tuple[str, ...]) -> Panel:
+def _selection(arm: ArmResult, names: tuple[str, ...]) -> FigurePanel:
     frequency = arm.selection_frequency
     top = np.argsort(-frequency, kind="stable")[: min(_MOST_FEATURES, np.count_nonzero(frequency))]
     draw = partial(charts.selection, names=[names[i] for i in top], frequency=frequency[top])
-    return Panel(charts.shortened(arm.name), draw, 6.85, 0.8 + 0.14 * len(top))
+    return FigurePanel(charts.shortened(arm.name), draw, 6.85, 0.8 + 0.14 * len(top))
 
 
-def _figure(row: list[Panel], width: float, height: float, note: str = "") -> Figure:
+def _figure(row: list[FigurePanel], width: float, height: float, note: str = "") -> Figure:
     """The legend and the note add to the height."""
     figure = Figure(dpi=240, layout="constrained")
     legend: dict[str, Line2D] = {}

@@ -8,8 +8,8 @@ from reportlab.platypus import Flowable, KeepTogether
 
 from cadgui.model.card import Estimate
 from cadgui.phrases import counted
-from cadgui.report.document import WIDTH, Picture, notice, section, table, text, tiles, write_pdf
-from cadgui.report.figures import MOST_CURVES, Panel, panels, render
+from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
+from cadgui.report.figures import MOST_CURVES, FigurePanel, panels, render
 from cadgui.report.methods import methods_paragraph
 from cadgui.report.wording import data_summary, measured, ranked, warning
 from cadgui.study.results import ArmResult, StudyResults
@@ -72,7 +72,7 @@ def _audit(results: StudyResults) -> Iterator[Flowable]:
         yield section("What the audit of the data found", *found)
 
 
-def _leaderboard(results: StudyResults, charts: dict[str, Panel]) -> Iterator[Flowable]:
+def _leaderboard(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:
     yield text(f"{measured(results)} results", "heading")
     yield _metrics_table(results, _HEADLINE)
     if len(results.arms) > 1:
@@ -102,7 +102,7 @@ def _differences(results: StudyResults) -> Iterator[Flowable]:
     yield section("Differences in AUC", text(caption, "caption"), listing)
 
 
-def _curves(results: StudyResults, charts: dict[str, Panel]) -> Iterator[Flowable]:
+def _curves(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:
     caption = "Dotted lines: chance; perfect calibration; treating everyone or no one."
     if len(results.dataset.classes) > 2:
         caption += " The classes are pooled, each against the rest."
@@ -119,7 +119,7 @@ def _curves(results: StudyResults, charts: dict[str, Panel]) -> Iterator[Flowabl
     yield section("Confusion matrix", text(caption, "caption"), matrix)
 
 
-def _searches(results: StudyResults, charts: dict[str, Panel]) -> Iterator[Flowable]:
+def _searches(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:
     tested = f"{measured(results)} cost"
     header = ("Arm", "Features", "Stability", "Evaluations", "Search cost", tested)
     rows = [
@@ -171,9 +171,9 @@ def _metrics_table(results: StudyResults, metrics: Sequence[str]) -> Flowable:
 
 
 def _picture(
-    results: StudyResults, row: list[Panel], height: float, width: float = WIDTH / inch
+    results: StudyResults, row: list[FigurePanel], height: float, width: float = WIDTH / inch
 ) -> Flowable:
-    return Picture(render(results, row, width, height), width * inch)
+    return PdfPicture(render(results, row, width, height), width * inch)
 
 
 def _name(arm: ArmResult) -> str:

@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Mask
+from cadgui.data.cases import Case
 from cadgui.errors import CannotAssess, InputError
-from cadgui.imaging.formats import blaming
+from cadgui.formats import errors_about
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.masks import read_masks
 from cadgui.imaging.roi import Roi
@@ -19,16 +20,15 @@ from cadgui.imaging.scanning import bare_name
 from cadgui.review.display import Picture
 from cadgui.review.locating import content_hash
 from cadgui.review.opening import read_calibrated
-from cadgui.review.records import Arrival, Calibration, Lesion, ReviewCase, Skipped
+from cadgui.review.records import Arrival, ImageCalibration, Lesion, ReviewCase, Skipped
 from cadgui.review.thermography import breasts_lesion, find_breasts, is_skin
 from cadgui.segment.outline import outline
-from cadgui.study.data.cases import Case
 
 
 def arrive(files: tuple[Path, ...], rows: Sequence[Case]) -> tuple[Arrival, Image, list[Skipped]]:
     """`rows` describe this one image. An outline that cannot be read costs only itself."""
     first = rows[0]
-    calibration = Calibration(first.spacing_mm, "manifest", first.conversion)
+    calibration = ImageCalibration(first.spacing_mm, "manifest", first.conversion)
     if not first.spacing_mm:
         calibration = replace(calibration, spacing_source="")
     image = read_calibrated(files, calibration)
@@ -45,7 +45,7 @@ def arrive(files: tuple[Path, ...], rows: Sequence[Case]) -> tuple[Arrival, Imag
     frame = lesions[0].frame if lesions else first.frame
     picture = Picture.of(image, image.shape[0] // 2 if frame is None else frame)
     path = Path(os.path.commonpath(files))
-    with blaming(path):
+    with errors_about(path):
         found = content_hash(files)
     header = image.header
     case = ReviewCase(

@@ -7,20 +7,23 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from cadgui.data.cases import Case
+from cadgui.data.manifests import write_manifest
 from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.imaging.image import Image
 from cadgui.imaging.masks import write_mask
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.review.locating import CHANGED, trouble
 from cadgui.review.opening import open_case
 from cadgui.review.records import Lesion, Reading, ReviewCase
-from cadgui.study.data.cases import Case
-from cadgui.study.data.manifests import write_manifest
 
 
 def export_masks(
-    parent: Path, readings: Sequence[Reading], identifiers: bool = False, report: Report = silent
+    parent: Path,
+    readings: Sequence[Reading],
+    identifiers: bool = False,
+    report: ProgressCallback = silent,
 ) -> Path:
     """One PNG a lesion, and `cases.csv`: with identifiers a manifest, else only a list."""
     folder = _new_folder(parent, "masks")
@@ -36,7 +39,9 @@ def export_masks(
     return folder
 
 
-def export_for_lab(parent: Path, readings: Sequence[Reading], report: Report = silent) -> Path:
+def export_for_lab(
+    parent: Path, readings: Sequence[Reading], report: ProgressCallback = silent
+) -> Path:
     """A manifest of a lesson's readings."""
     folder = _new_folder(parent, "lab-cases")
     rows = _write_masks(folder, readings, False, report)
@@ -70,7 +75,7 @@ def _file_stem(case: ReviewCase, identifiers: bool) -> str:
 
 
 def _write_masks(
-    folder: Path, readings: Sequence[Reading], identifiers: bool, report: Report
+    folder: Path, readings: Sequence[Reading], identifiers: bool, report: ProgressCallback
 ) -> list[tuple[ReviewCase, Lesion, Case]]:
     rows = []
     outlined = [reading for reading in readings if reading.lesions]

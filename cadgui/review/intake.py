@@ -9,23 +9,23 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
+from cadgui.data.cases import Case, CaseList, image_files
+from cadgui.data.roles import order_classes
 from cadgui.errors import InputError
 from cadgui.imaging.image import Image
 from cadgui.imaging.scanning import Found, Scan, scan
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.arrivals import arrive, lesions_in, numbered, skip
 from cadgui.review.locating import content_hash
 from cadgui.review.opening import open_case
 from cadgui.review.records import Arrival, Reading, ReviewCase, Skipped
-from cadgui.study.data.cases import Case, CaseList, image_files
-from cadgui.study.data.roles import order_classes
 
 MOST_ROWS = 5_000
 _Images = dict[tuple[Path, ...], list[Case]]
 """The rows that describe each image, by its files."""
 
 
-def take_paths(paths: Sequence[Path], current: Reading | None, report: Report) -> None:
+def take_paths(paths: Sequence[Path], current: Reading | None, report: ProgressCallback) -> None:
     """A SEG or RTSTRUCT goes to its image among `paths`, or else to the `current` case."""
     paths = [_absolute(path) for path in paths]
     found = scan(paths, report)
@@ -52,11 +52,11 @@ def take_paths(paths: Sequence[Path], current: Reading | None, report: Report) -
             take_outlines(path, current, report)
 
 
-def take_cases(cases: Sequence[Case], report: Report) -> None:
+def take_cases(cases: Sequence[Case], report: ProgressCallback) -> None:
     _take_images(_by_image(cases, report), {}, report)
 
 
-def take_outlines(path: Path, reading: Reading, report: Report) -> None:
+def take_outlines(path: Path, reading: Reading, report: ProgressCallback) -> None:
     """Add a mask file's regions to a case. A flat mask goes on the slice that was looked at."""
     try:
         image = open_case(reading.case).content
@@ -71,7 +71,7 @@ def take_outlines(path: Path, reading: Reading, report: Report) -> None:
         report(Arrival(reading.case, numbered(lesions, after=len(reading.lesions))))
 
 
-def _take_images(images: _Images, outlines: dict[Path, str], report: Report) -> None:
+def _take_images(images: _Images, outlines: dict[Path, str], report: ProgressCallback) -> None:
     """Removes from `outlines` the files that found their image."""
     names = Counter(files[0].name for files in images)
     for done, (files, rows) in enumerate(images.items()):
@@ -98,9 +98,9 @@ def _take_images(images: _Images, outlines: dict[Path, str], report: Report) -> 
             report(event)
 
 
-def _read_table(table: Path, dropped: list[Path], report: Report) -> _Images:
+def _read_table(table: Path, dropped: list[Path], report: ProgressCallback) -> _Images:
     """A table that is merely in a dropped folder may describe that folder's images, no more."""
-    from cadgui.study.data.sources import read_data
+    from cadgui.data.sources import read_data
 
     data = read_data(table)
     if isinstance(data, CaseList):
@@ -126,7 +126,7 @@ def _read_table(table: Path, dropped: list[Path], report: Report) -> _Images:
     return {}
 
 
-def _by_image(cases: Sequence[Case], report: Report) -> _Images:
+def _by_image(cases: Sequence[Case], report: ProgressCallback) -> _Images:
     images: _Images = {}
     for case in cases:
         try:

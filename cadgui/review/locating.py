@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.review.records import ReviewCase
 
 CHANGED = "File has changed"
@@ -34,7 +34,7 @@ def trouble(case: ReviewCase) -> str:
         return "File not found"
 
 
-def survey(cases: Sequence[ReviewCase], report: Report = silent) -> dict[int, str]:
+def survey(cases: Sequence[ReviewCase], report: ProgressCallback = silent) -> dict[int, str]:
     """Each troubled case's id and trouble."""
     troubles = {}
     for done, case in enumerate(cases):
@@ -45,7 +45,7 @@ def survey(cases: Sequence[ReviewCase], report: Report = silent) -> dict[int, st
 
 
 def find_moved(
-    cases: Sequence[ReviewCase], folder: Path, report: Report = silent
+    cases: Sequence[ReviewCase], folder: Path, report: ProgressCallback = silent
 ) -> list[ReviewCase]:
     """Those missing cases whose very content is somewhere in `folder`, with their new paths."""
     missing = [case for case in cases if is_missing(case)]

@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadgui.errors import InputError
-from cadgui.imaging.formats import blaming
+from cadgui.formats import errors_about
 from cadgui.imaging.image import Image
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.thermal.conversion import convert
 from cadgui.review.display import Picture
 from cadgui.review.locating import content_hash, is_missing
 from cadgui.review.opened import Opened
-from cadgui.review.records import Calibration, ReviewCase
+from cadgui.review.records import ImageCalibration, ReviewCase
 
 if TYPE_CHECKING:
-    from cadgui.study.data.tables import FeatureTable
+    from cadgui.data.tables import FeatureTable
 
 
 def open_case(case: ReviewCase) -> Opened:
     if is_missing(case):
         raise InputError("Its file has been moved, renamed or deleted. The outlines are kept.")
-    with blaming(case.path):
+    with errors_about(case.path):
         found = content_hash(case.files)
     if case.row is not None:
         table = _table(case.path, found)
@@ -37,7 +37,7 @@ def open_case(case: ReviewCase) -> Opened:
     return opened
 
 
-def read_calibrated(files: tuple[Path, ...], calibration: Calibration) -> Image:
+def read_calibrated(files: tuple[Path, ...], calibration: ImageCalibration) -> Image:
     image = convert(read_image(files), calibration.conversion)
     if calibration.spacing_mm is None:
         return image
@@ -47,15 +47,15 @@ def read_calibrated(files: tuple[Path, ...], calibration: Calibration) -> Image:
 
 
 @lru_cache(5)
-def _image(files: tuple[Path, ...], calibration: Calibration, found: str) -> Opened:
+def _image(files: tuple[Path, ...], calibration: ImageCalibration, found: str) -> Opened:
     image = read_calibrated(files, calibration)
     return Opened(image, found, Picture.of(image, 0))
 
 
 @lru_cache(2)
 def _table(path: Path, found: str) -> "FeatureTable":
-    from cadgui.study.data.sources import read_data
-    from cadgui.study.data.tables import FeatureTable
+    from cadgui.data.sources import read_data
+    from cadgui.data.tables import FeatureTable
 
     table = read_data(path)
     if not isinstance(table, FeatureTable):

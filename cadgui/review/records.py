@@ -16,7 +16,7 @@ NO_LESION = "no lesion"
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ImageCalibration:
     """What the reader has said about an image that its file does not."""
 
     spacing_mm: Spacing | None = None
@@ -44,7 +44,7 @@ class ReviewCase:
     """Which row of a feature table, from 0. None for an image."""
     label: str = ""
     """The ground truth that came with it. It is never shown, and goes only to the Lab."""
-    calibration: Calibration = field(default_factory=Calibration)
+    calibration: ImageCalibration = field(default_factory=ImageCalibration)
     model: str = ""
     """The model chosen for this case, as `load_model` takes it. Empty for any that suits."""
     frame: int = 0

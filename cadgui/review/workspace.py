@@ -16,8 +16,8 @@ from cadgui.review.history import History
 from cadgui.review.records import (
     NO_LESION,
     Arrival,
-    Calibration,
     Finding,
+    ImageCalibration,
     Lesion,
     Opinion,
     Reading,
@@ -237,7 +237,9 @@ class Workspace:
 
 def _completed(known: ReviewCase, again: ReviewCase) -> ReviewCase:
     """A manifest may follow the bare image."""
-    calibration = again.calibration if known.calibration == Calibration() else known.calibration
+    calibration = (
+        again.calibration if known.calibration == ImageCalibration() else known.calibration
+    )
     patient, label = known.patient or again.patient, known.label or again.label
     return replace(known, calibration=calibration, patient=patient, label=label)
 

@@ -17,7 +17,7 @@ _ACROSS = np.linspace(0.12, 0.88, 24)
 _NO_TRUNK = "No trunk was found. Use a frontal thermogram of the chest, or outline both breasts."
 
 
-class Fold(NamedTuple):
+class InframammaryFold(NamedTuple):
     """A parabola under a breast. Lengths are in half-widths of the trunk."""
 
     lowest_at: float
@@ -28,7 +28,11 @@ class Fold(NamedTuple):
         return self.rise * ((across - self.lowest_at) / self.lowest_at) ** 2
 
 
-_FOLDS = [Fold(at, rise) for at in (0.55, 0.65, 0.75, 0.85) for rise in np.arange(0.2, 0.95, 0.08)]
+_FOLDS = [
+    InframammaryFold(at, rise)
+    for at in (0.55, 0.65, 0.75, 0.85)
+    for rise in np.arange(0.2, 0.95, 0.08)
+]
 
 
 def breast_regions(image: Image) -> tuple[Mask, Mask]:

@@ -11,7 +11,7 @@ from uuid import uuid4
 import joblib
 
 from cadgui.errors import Cancelled, InputError
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 5
@@ -43,7 +43,7 @@ def _is_connected(client_id: str, dask_scheduler: Any) -> bool:
 
 
 @contextmanager
-def cluster_workers(address: str, deliver: Callable[[object], bool]) -> Iterator[Report]:
+def cluster_workers(address: str, deliver: Callable[[object], bool]) -> Iterator[ProgressCallback]:
     try:
         from distributed import Client, Queue
     except ImportError as error:

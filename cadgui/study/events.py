@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.search.driver import Step
 from cadgui.study.results import ArmResult, StudyResults
 
@@ -47,7 +47,7 @@ class FoldFinished:
 class StepRecorder:
     """Collects one fit's steps, and passes them on in batches."""
 
-    def __init__(self, arm: str, repeat: int, fold: int, report: Report) -> None:
+    def __init__(self, arm: str, repeat: int, fold: int, report: ProgressCallback) -> None:
         self._place = arm, repeat, fold
         self._report = report
         self._steps: dict[str, list[Step]] = {}

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.batch import each_case
+from cadgui.data.case_cache import cached
+from cadgui.data.cases import Case
 from cadgui.errors import InputError
 from cadgui.features.extraction import augmented, extract, feature_names
 from cadgui.features.recipes import Recipe, load_recipe, recipe_names
 from cadgui.paths import cache_folder, code_stamp
-from cadgui.progress import Report
-from cadgui.study.data.batch import each_case, open_outlined
-from cadgui.study.data.case_cache import cached
-from cadgui.study.data.cases import Case
+from cadgui.progress import ProgressCallback
+from cadgui.segment.cases import open_outlined
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Extraction:
     outcomes: list[Measured | InputError]
 
 
-def extract_cases(cases: list[Case], recipe_name: str, report: Report) -> Extraction:
+def extract_cases(cases: list[Case], recipe_name: str, report: ProgressCallback) -> Extraction:
     outlined = any(case.mask or case.box for case in cases)
     recipe = load_recipe(recipe_name).settled(outlined)
     if recipe.needs_outline and not outlined and not any(case.problem for case in cases):
@@ -42,7 +43,7 @@ def extract_cases(cases: list[Case], recipe_name: str, report: Report) -> Extrac
             f"Add them, or choose a recipe that needs none: {', '.join(others)}."
         )
     names = feature_names(recipe)
-    cache = cache_folder() / "features" / code_stamp("imaging", "segment", "features")
+    cache = cache_folder() / "features" / code_stamp("imaging", "data", "segment", "features")
     work = partial(_measured, recipe=recipe, cache=cache)
     return Extraction(recipe, names, each_case(work, cases, "Extracting features", report))
 

@@ -20,7 +20,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from cadgui.errors import Cancelled
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 
 Task = TypeVar("Task")
 _MOST_THREADS = 4
@@ -31,11 +31,11 @@ def worker_count(jobs: int | None) -> int:
 
 
 def run_tasks(
-    function: Callable[[Task, Report], None],
+    function: Callable[[Task, ProgressCallback], None],
     tasks: Sequence[Task],
     jobs: int | None,
     scheduler: str | None,
-    report: Report,
+    report: ProgressCallback,
     frees_gil: bool = False,
 ) -> None:
     """Call `function(task, report)` for each task. Results come back as events.
@@ -66,7 +66,9 @@ def run_tasks(
         raise inbox.error
 
 
-def _run(function: Callable[[Task, Report], None], task: Task, report: Report) -> None:
+def _run(
+    function: Callable[[Task, ProgressCallback], None], task: Task, report: ProgressCallback
+) -> None:
     # One BLAS thread everywhere: sums then run in one order, whatever the number of workers.
     with threadpool_limits(1):
         function(task, report)
@@ -74,7 +76,7 @@ def _run(function: Callable[[Task, Report], None], task: Task, report: Report) -
 
 @dataclass
 class _Inbox:
-    report: Report
+    report: ProgressCallback
     error: Exception | None = None
 
     def deliver(self, event: object) -> bool:
@@ -92,7 +94,7 @@ def _on_main_thread() -> bool:
 
 
 @contextmanager
-def _threads(count: int, deliver: Callable[[object], bool]) -> Iterator[Report]:
+def _threads(count: int, deliver: Callable[[object], bool]) -> Iterator[ProgressCallback]:
     turn, over = threading.Lock(), threading.Event()
 
     def link(event: object) -> None:
@@ -147,7 +149,7 @@ def _give_way() -> None:
 
 
 @contextmanager
-def _processes(count: int, deliver: Callable[[object], bool]) -> Iterator[Report]:
+def _processes(count: int, deliver: Callable[[object], bool]) -> Iterator[ProgressCallback]:
     key = secrets.token_bytes(32)
     # loky's workers would restart a frozen program; the standard library's know better.
     backend = "multiprocessing" if getattr(sys, "frozen", False) else "loky"

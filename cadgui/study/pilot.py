@@ -9,7 +9,7 @@ import numpy as np
 
 from cadgui.learn.arms import Arm
 from cadgui.learn.scorer import warm_up
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.dataset import Dataset
 from cadgui.study.parallel import worker_count
 from cadgui.study.plan import StudyPlan
@@ -27,7 +27,7 @@ class _Enough(Exception):
 
 
 def estimate_seconds(
-    plan: StudyPlan, dataset: Dataset, jobs: int | None = None, report: Report = silent
+    plan: StudyPlan, dataset: Dataset, jobs: int | None = None, report: ProgressCallback = silent
 ) -> float:
     """A rough figure, on the high side for searches that end early or repeat candidates.
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 import tomli_w
 from pydantic import Field, ValidationError
 
+from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.files import replacing
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.model.card import Record
 from cadgui.model.predictor import Decision
-from cadgui.study.data.roles import Roles
 from cadgui.study.presets import preset_path
 from cadgui.versions import check_format
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from cadgui.data.cases import CaseList
+from cadgui.data.roles import order_classes
+from cadgui.data.sources import read_data
+from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.run import audit
-from cadgui.study.data.cases import CaseList
-from cadgui.study.data.roles import order_classes
-from cadgui.study.data.sources import read_data
-from cadgui.study.data.tables import FeatureTable
 from cadgui.study.dataset import Dataset, Description, LeftOut
 from cadgui.study.measuring import Measured, extract_cases
 from cadgui.study.plan import StudyPlan
@@ -20,7 +20,7 @@ MOST_CLASSES = 20
 NO_LABEL = "It has no label."
 
 
-def prepare(plan: StudyPlan, report: Report = silent) -> Dataset:
+def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
     if plan.data is None:
         raise InputError("The study names no data. Give a folder, a manifest or a feature table.")
     report(Progress("Reading the data"))

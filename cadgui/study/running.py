@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished
 from cadgui.study.folder import load_folds, save_fold
@@ -27,7 +27,7 @@ class MissingFolds:
     def __len__(self) -> int:
         return len(self._fits)
 
-    def run(self, jobs: int | None, scheduler: str | None, report: Report) -> None:
+    def run(self, jobs: int | None, scheduler: str | None, report: ProgressCallback) -> None:
         """Save each fold as it finishes."""
         started, done = time.monotonic(), 0
 

@@ -15,7 +15,7 @@ from cadgui.model.card import Card, Estimate
 from cadgui.model.model import Model, fingerprint
 from cadgui.model.predictor import Predictor
 from cadgui.model.storage import TOLERANCE
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import thin
@@ -64,7 +64,7 @@ def build_model(
     name: str,
     performance: dict[str, Estimate],
     validation: str,
-    report: Report = silent,
+    report: ProgressCallback = silent,
 ) -> Model:
     """Fit on every row. `performance` is what the card quotes, and `validation` says how."""
 

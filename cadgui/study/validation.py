@@ -11,7 +11,7 @@ from cadgui.errors import InputError
 from cadgui.learn.arms import Arm
 from cadgui.learn.costs import cost_function
 from cadgui.learn.splits import patient_folds
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import StepRecorder
 from cadgui.study.plan import StudyPlan
@@ -76,7 +76,7 @@ def shuffle_labels(dataset: Dataset, seed: int) -> Dataset:
     return replace(dataset, labels=labels[patient])
 
 
-def run_fit(fit: Fit, report: Report) -> None:
+def run_fit(fit: Fit, report: ProgressCallback) -> None:
     from cadgui.study.training import train  # Only workers need scikit-learn and the kernels.
 
     plan, dataset, arm = fit.plan, fit.dataset, fit.arm

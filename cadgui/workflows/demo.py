@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cadgui.files import write_csv
 from cadgui.paths import data_folder
-from cadgui.progress import Report, silent
+from cadgui.progress import ProgressCallback, silent
 
 _DICOM_EXAMPLES = {"ct": "ct", "mr": "overlay", "doppler": "jpeg2k", "cine": "ybr_color"}
 _WDBC_CREDIT = "Wisconsin Diagnostic Breast Cancer, by Wolberg, Street and Mangasarian (UCI)"
@@ -44,7 +44,7 @@ def prepare_demo(folder: Path | None = None) -> Demo:
     return demo
 
 
-def run_demo(report: Report = silent, folder: Path | None = None) -> Path:
+def run_demo(report: ProgressCallback = silent, folder: Path | None = None) -> Path:
     """Assess the phantoms and compare selectors on WDBC. Return the folder of results."""
     from cadgui.model.storage import load_model
     from cadgui.study.plan import StudyPlan

@@ -2,24 +2,29 @@
 
 from pathlib import Path
 
+from cadgui.data.batch import each_case, status_of
+from cadgui.data.cases import CaseList
+from cadgui.data.sources import read_data
+from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.model import Model
-from cadgui.progress import Report, silent
-from cadgui.study.data.batch import each_case, open_outlined, status_of
-from cadgui.study.data.cases import CaseList
-from cadgui.study.data.sources import read_data
-from cadgui.study.data.tables import FeatureTable
+from cadgui.progress import ProgressCallback, silent
+from cadgui.segment.cases import open_outlined
 
 
-def diagnose(data: Path, model: Model, report: Report = silent) -> list[tuple[str, Assessment]]:
+def diagnose(
+    data: Path, model: Model, report: ProgressCallback = silent
+) -> list[tuple[str, Assessment]]:
     """Each case's name and assessment, in order."""
     source = read_data(data, report=report)
     return list(zip(source.names, assess_all(source, model, report), strict=True))
 
 
-def assess_all(source: CaseList | FeatureTable, model: Model, report: Report) -> list[Assessment]:
+def assess_all(
+    source: CaseList | FeatureTable, model: Model, report: ProgressCallback
+) -> list[Assessment]:
     if isinstance(source, FeatureTable):
         assessments = model.assess_table(tuple(source.feature_names), source.values)
         return [

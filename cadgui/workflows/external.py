@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from cadgui.data.roles import Roles, order_classes
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.model.assessment import SEEN
 from cadgui.model.card import Estimate
 from cadgui.model.model import Model
-from cadgui.progress import Report, silent
+from cadgui.progress import ProgressCallback, silent
 from cadgui.study.audit.run import audit
-from cadgui.study.data.roles import Roles, order_classes
-from cadgui.study.data.sources import read_data
 from cadgui.study.dataset import LeftOut
 from cadgui.study.preparing import NO_LABEL, require_labels
 from cadgui.study.statistics.bootstrap import Bootstrap
@@ -29,7 +29,7 @@ class Validation:
 
 
 def validate(
-    model: Model, data: Path, roles: Roles | None = None, report: Report = silent
+    model: Model, data: Path, roles: Roles | None = None, report: ProgressCallback = silent
 ) -> Validation:
     roles = roles or Roles()
     source = read_data(data, roles, report)

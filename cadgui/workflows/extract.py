@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from cadgui.progress import Report, silent
-from cadgui.study.data.batch import status_of
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sources import read_cases
+from cadgui.data.batch import status_of
+from cadgui.data.roles import Roles
+from cadgui.data.sources import read_cases
+from cadgui.progress import ProgressCallback, silent
 from cadgui.study.measuring import Measured, extract_cases
 
 
 def feature_rows(
-    data: Path, recipe: str, roles: Roles, report: Report = silent
+    data: Path, recipe: str, roles: Roles, report: ProgressCallback = silent
 ) -> list[dict[str, Any]]:
     """One row for each case, in order. A case that cannot be measured has empty features."""
     source = read_cases(data, roles, report)

@@ -4,23 +4,23 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from cadgui.data.batch import each_case, status_of
+from cadgui.data.cases import Case, locate, open_image
+from cadgui.data.manifests import write_manifest
+from cadgui.data.sources import read_cases
 from cadgui.errors import CannotAssess, InputError
 from cadgui.imaging.image import CELSIUS
 from cadgui.imaging.masks import write_mask
-from cadgui.progress import Report, silent
+from cadgui.progress import ProgressCallback, silent
 from cadgui.segment.breasts import breast_regions
 from cadgui.segment.outline import outline
 from cadgui.segment.refine import refine
-from cadgui.study.data.batch import each_case, status_of
-from cadgui.study.data.cases import Case, locate, open_image
-from cadgui.study.data.manifests import write_manifest
-from cadgui.study.data.sources import read_cases
 
 MANIFEST = "cases.csv"
 
 
 def segment(
-    data: Path, folder: Path, refined: bool = False, report: Report = silent
+    data: Path, folder: Path, refined: bool = False, report: ProgressCallback = silent
 ) -> list[dict[str, str]]:
     """Outline each box, and each thermogram's breasts. Returns each case's status and reason.
 

@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from cadgui.arrays import Mask
+from cadgui.data.sheets import read_sheet
 from cadgui.features.extraction import extract
 from cadgui.features.maps import MAPS
 from cadgui.features.recipes import load_recipe
@@ -26,11 +27,10 @@ from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.learn.scorer import SubsetScorer
 from cadgui.model.storage import load_model
 from cadgui.paths import resource_names
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.report.case_report import write_case_report
 from cadgui.review.records import Finding, Opinion, Reading, Result, ReviewCase
 from cadgui.segment.outline import outline
-from cadgui.study.data.sheets import read_sheet
 from cadgui.study.parallel import run_tasks
 from cadgui.study.plan import StudyPlan
 from cadgui.workflows import phantoms, samples
@@ -133,7 +133,7 @@ def _worker_pool() -> None:
     _require(len(workers) == 4 and os.getpid() not in workers, "tasks did not run in workers")
 
 
-def _say_who(task: int, report: Report) -> None:
+def _say_who(task: int, report: ProgressCallback) -> None:
     report(os.getpid())
 
 

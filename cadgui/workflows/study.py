@@ -9,7 +9,7 @@ from cadgui.files import replacing
 from cadgui.learn.arms import check_arm
 from cadgui.learn.costs import cost_function
 from cadgui.model.storage import save_model
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Started
 from cadgui.study.export import write_tables
@@ -26,7 +26,7 @@ def run_study(
     folder: Path | str,
     jobs: int | None = None,
     scheduler: str | None = None,
-    report: Report = silent,
+    report: ProgressCallback = silent,
     dataset: Dataset | None = None,
 ) -> StudyResults:
     """Run whatever `folder` lacks of the plan. `dataset` is `prepare(plan)`, if that is at hand."""
@@ -56,7 +56,9 @@ def run_study(
     return mark_written_up(results)
 
 
-def save_arm(results: StudyResults, name: str | None, path: Path, report: Report = silent) -> None:
+def save_arm(
+    results: StudyResults, name: str | None, path: Path, report: ProgressCallback = silent
+) -> None:
     """Fit an arm, by default the best, on all the cases, and save it as a model."""
     from cadgui.model.calibrating import tempered  # These bring in scipy and scikit-learn.
     from cadgui.study.training import build_model
@@ -104,7 +106,11 @@ def _check_arms(plan: StudyPlan) -> None:
 
 
 def _run_control(
-    results: StudyResults, plan: StudyPlan, jobs: int | None, scheduler: str | None, report: Report
+    results: StudyResults,
+    plan: StudyPlan,
+    jobs: int | None,
+    scheduler: str | None,
+    report: ProgressCallback,
 ) -> None:
     shuffled = shuffle_labels(results.dataset, plan.seed)
     missing = MissingFolds(results.folder, plan, shuffled, shuffled=True)

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from cadgui.paths import cache_folder, code_stamp
-from cadgui.progress import Progress, Report, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 
 
 def is_warm() -> bool:
     return _marker().is_file()
 
 
-def warm_up(report: Report = silent) -> None:
+def warm_up(report: ProgressCallback = silent) -> None:
     from cadgui.features import extraction
     from cadgui.learn import scorer
 

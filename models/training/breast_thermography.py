@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.cases import Case, CaseList, open_case
+from cadgui.data.sources import read_data
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.segment.pieces import otsu_threshold
-from cadgui.study.data.cases import Case, CaseList, open_case
-from cadgui.study.data.sources import read_data
 from cadgui.study.dataset import Dataset
 from cadgui.study.plan import StudyPlan
 from cadgui.study.preparing import prepare

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from cadgui.arrays import Mask
+from cadgui.data.cases import CaseList, open_case
+from cadgui.data.sources import read_data
 from cadgui.imaging.image import Image
 from cadgui.paths import cache_folder
 from cadgui.segment.network import NetworkOutliner
-from cadgui.study.data.cases import CaseList, open_case
-from cadgui.study.data.sources import read_data
 
 FOLDS = 3
 """Row i of BrEaST's manifest, which has one row a patient, is held out in fold i % FOLDS."""

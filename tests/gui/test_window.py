@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QApplication, QLabel, QTextBrowser
 
 from cadgui.gui.help import HelpDialog
 from cadgui.gui.theme import theme
-from cadgui.gui.window import LAB, REVIEW, Window
+from cadgui.gui.window import LAB, REVIEW, MainWindow
 from cadgui.study.statistics.metrics import METRICS
 
 
 @pytest.fixture
 def window(show):
-    return show(Window())
+    return show(MainWindow())
 
 
 def drop(window, *paths):

@@ -8,12 +8,12 @@ import numpy as np
 import openpyxl
 import pytest
 
+from cadgui.data.cases import CaseList, open_case
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.imaging.masks import read_mask
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.scanning import scan
-from cadgui.study.data.cases import CaseList, open_case
-from cadgui.study.data.sources import read_data
 from tests.imaging.dicom_files import write_dicom, write_rtstruct, write_series
 from tests.imaging.flir_files import write_flir
 from tests.imaging.test_dicom import SIGNED_13, SIGNED_ENCODINGS

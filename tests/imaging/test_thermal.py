@@ -7,13 +7,13 @@ import PIL.Image
 import pytest
 import tifffile
 
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.imaging.image import FALSE_COLOUR, PALETTE_LEVEL
 from cadgui.imaging.masks import read_mask, write_mask
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.thermal.conversion import Conversion, convert
 from cadgui.imaging.thermal.palettes import PALETTES, palette_colours
-from cadgui.study.data.sources import read_data
 from tests.imaging.flir_files import write_flir
 
 SKIN = np.random.default_rng(0).normal(33, 0.2, (12, 16)).round(2)

@@ -6,7 +6,7 @@ from pypdf import PdfReader
 
 from cadgui.learn.arms import Arm
 from cadgui.search.driver import Step
-from cadgui.study.audit.findings import Audit, Finding
+from cadgui.study.audit.findings import Audit, AuditFinding
 from cadgui.study.dataset import Dataset, Description, LeftOut
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import ArmResult, FoldResult, StudyResults
@@ -45,7 +45,7 @@ def invented_results(arms=2, classes=("benign", "malignant"), names=(), **settin
         source_rows=tuple(range(ROWS)),
         patients=tuple(f"SECRET {row // 2}" for row in range(ROWS)),
         audit=Audit(
-            findings=[Finding(kind="shortcut", text="Dates tell.", serious=True)], groups=()
+            findings=[AuditFinding(kind="shortcut", text="Dates tell.", serious=True)], groups=()
         ),
         left_out=(LeftOut(case="SECRET.png", reason="SECRET.png is missing."),),
     )

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from cadgui.data.cases import open_case
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.review.exports import export_for_lab, export_masks, without_stale_results
-from cadgui.review.records import UNSURE, Calibration, Result
+from cadgui.review.records import UNSURE, ImageCalibration, Result
 from cadgui.review.training import lesson
-from cadgui.study.data.cases import open_case
-from cadgui.study.data.sources import read_data
 from tests.readings import arrival, speckle, square, take, write_picture, write_series
 
 
@@ -18,7 +18,7 @@ def readings(tmp_path, workspace):
     for case in ids:
         lesion = square(5, 20, "=1+1", frame=2 * bool(workspace.cases[case].members))
         workspace.set_opinion(case, workspace.save_lesion(case, lesion), verdict="benign")
-        workspace.update(case, calibration=Calibration((0.25, 0.3), "ruler"))
+        workspace.update(case, calibration=ImageCalibration((0.25, 0.3), "ruler"))
     return [workspace.reading(case) for case in ids]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from cadgui.model.assessment import Assessment
 from cadgui.review.listing import listed
-from cadgui.review.records import NO_LESION, Calibration, Opinion, Result
+from cadgui.review.records import NO_LESION, ImageCalibration, Opinion, Result
 from cadgui.review.workspace import Workspace
 from tests.readings import arrival, square
 
@@ -32,7 +32,7 @@ def test_everything_is_there_after_reopening(workspace, case):
     lesion = workspace.reading(case).lesions[0]
     workspace.save_results([assessed(workspace.reading(case))])
     workspace.set_opinion(case, lesion.id, verdict="benign", notes="'); DROP TABLE cases; -- é")
-    workspace.update(case, flagged=True, calibration=Calibration(), frame=3)
+    workspace.update(case, flagged=True, calibration=ImageCalibration(), frame=3)
     workspace.set("case", case)
     before = workspace.reading(case)
     workspace.close()
@@ -75,7 +75,9 @@ def test_a_result_belongs_to_one_revision(workspace, case):
     assert workspace.reading(case).findings[0].result is None
 
 
-@pytest.mark.parametrize("change", [{"content_hash": "new"}, {"calibration": Calibration((1, 1))}])
+@pytest.mark.parametrize(
+    "change", [{"content_hash": "new"}, {"calibration": ImageCalibration((1, 1))}]
+)
 def test_another_image_drops_results_and_refuses_late_ones(workspace, case, change):
     answered = assessed(workspace.reading(case))
     workspace.save_results([answered])
@@ -94,7 +96,7 @@ def test_adding_a_case_again_keeps_the_readers_edit(workspace, case):
 
 def test_a_manifest_after_the_bare_image_gives_it_a_scale(workspace, case):
     workspace.save_results([assessed(workspace.reading(case))])
-    workspace.add([arrival(calibration=Calibration((0.1, 0.1)))])
+    workspace.add([arrival(calibration=ImageCalibration((0.1, 0.1)))])
     assert workspace.cases[case].calibration.spacing_mm == (0.1, 0.1)
     assert workspace.reading(case).findings[0].result is None
 

@@ -2,9 +2,9 @@ import csv
 
 from sklearn.datasets import load_breast_cancer
 
+from cadgui.data.sources import read_data
 from cadgui.imaging.reading import read_image
 from cadgui.model.storage import load_model
-from cadgui.study.data.sources import read_data
 from cadgui.workflows.demo import prepare_demo, run_demo
 from cadgui.workflows.diagnose import diagnose
 

@@ -19,7 +19,7 @@ from cadgui.gui.widgets import STRETCH, Banner, Label, column, row, scrolling, s
 from cadgui.learn.arms import Arm, Parameters, check_arm
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.registry import Registry
 
 Catalogue = dict[str, dict[str, list[Parameter]]]
@@ -27,7 +27,7 @@ Catalogue = dict[str, dict[str, list[Parameter]]]
 _REGISTRIES = (SELECTORS, TUNERS, CLASSIFIERS)
 
 
-def read_catalogue(report: Report) -> Catalogue:
+def read_catalogue(report: ProgressCallback) -> Catalogue:
     return {r.kind: {name: parameters_of(entry) for name, entry in r.items()} for r in _REGISTRIES}
 
 

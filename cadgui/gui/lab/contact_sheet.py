@@ -9,14 +9,14 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QListView
 
 from cadgui.arrays import Array
+from cadgui.data.cases import Case
 from cadgui.features.recipes import Recipe
 from cadgui.gui.jobs import JobRunner, ignore
 from cadgui.gui.lab.table import ROOT, Index, Role
 from cadgui.gui.theme import theme
 from cadgui.gui.viewer.raster import to_qimage
 from cadgui.gui.widgets import tooltip
-from cadgui.progress import Report
-from cadgui.study.data.cases import Case
+from cadgui.progress import ProgressCallback
 
 _SIDE = 96
 _AT_ONCE = 48
@@ -77,7 +77,9 @@ class _Tiles(QAbstractListModel):
         self._view.viewport().update()
 
 
-def _make_tiles(cases: list[Case], recipe: Recipe | None, side: int, report: Report) -> None:
+def _make_tiles(
+    cases: list[Case], recipe: Recipe | None, side: int, report: ProgressCallback
+) -> None:
     from cadgui.gui.lab.tile import make_tile  # Brings in the readers and the kernels.
 
     for case in cases:

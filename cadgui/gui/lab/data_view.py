@@ -6,14 +6,14 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from cadgui.data.cases import CaseList
+from cadgui.data.roles import Roles
 from cadgui.gui.lab.contact_sheet import ContactSheet
 from cadgui.gui.lab.preparation import Preparation, Preview
 from cadgui.gui.lab.roles_form import RolesForm
 from cadgui.gui.lab.table import Cell, Index, Table, number
 from cadgui.gui.lab.wording import left_out_text
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, row, scrolling
-from cadgui.study.data.cases import CaseList
-from cadgui.study.data.roles import Roles
 from cadgui.study.dataset import Dataset
 
 _ROWS_SHOWN, _FEATURES_SHOWN, _COLUMNS_SHOWN = 200, 6, 500

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.gui import pickers
@@ -25,8 +26,7 @@ from cadgui.gui.lab.wording import left_out_text, progress_text
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, row, scrolling
 from cadgui.model.shipped import SUFFIX, shipped_models
-from cadgui.progress import Progress, Report
-from cadgui.study.data.roles import Roles
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.export import estimate_columns
 from cadgui.study.results import StudyResults
 from cadgui.study.statistics.curves import roc_curve
@@ -149,7 +149,7 @@ class ExternalView(QWidget):
 
 
 def _validate(
-    model: str | tuple[StudyResults, str], data: Path, roles: Roles, report: Report
+    model: str | tuple[StudyResults, str], data: Path, roles: Roles, report: ProgressCallback
 ) -> "Validation":
     from cadgui.model.storage import load_model
     from cadgui.workflows.external import validate  # Brings in the kernels.

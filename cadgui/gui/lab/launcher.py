@@ -8,7 +8,7 @@ from cadgui.gui.jobs import JobRunner
 from cadgui.gui.lab.preparation import Preparation
 from cadgui.gui.lab.study_run import StudyRun
 from cadgui.gui.lab.wording import duration, progress_text
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
@@ -154,7 +154,7 @@ class Launcher(QObject):
         self.changed.emit()
 
 
-def _estimate(plan: StudyPlan, dataset: Dataset, jobs: int | None, report: Report) -> str:
+def _estimate(plan: StudyPlan, dataset: Dataset, jobs: int | None, report: ProgressCallback) -> str:
     from cadgui.study.pilot import estimate_seconds  # Brings in scikit-learn and the kernels.
 
     return f"About {duration(estimate_seconds(plan, dataset, jobs, report))} on this computer."

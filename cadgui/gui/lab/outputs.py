@@ -11,6 +11,8 @@ from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
 
+from cadgui.data.cases import Case, CaseList
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.files import replacing
 from cadgui.gui import pickers
@@ -20,9 +22,7 @@ from cadgui.gui.lab.state import StudyState
 from cadgui.gui.lab.study_run import StudyRun
 from cadgui.gui.widgets import Banner
 from cadgui.model.shipped import SUFFIX
-from cadgui.progress import Report
-from cadgui.study.data.cases import Case, CaseList
-from cadgui.study.data.sources import read_data
+from cadgui.progress import ProgressCallback
 from cadgui.study.results import StudyResults
 from cadgui.workflows.study import export_study, save_arm
 
@@ -100,7 +100,7 @@ class Outputs(QObject):
             self.banner.tell(f"No program opened it. It is at {path}")
 
     def _start(
-        self, text: str, work: Callable[[Report], Any], then: Callable[[Any], object]
+        self, text: str, work: Callable[[ProgressCallback], Any], then: Callable[[Any], object]
     ) -> None:
         def finish(result: object) -> None:
             self.banner.clear()
@@ -110,7 +110,7 @@ class Outputs(QObject):
         self.job.start(work, finish, self.banner.fail)
 
 
-def model_of(results: StudyResults, arm: str, report: Report) -> Path:
+def model_of(results: StudyResults, arm: str, report: ProgressCallback) -> Path:
     """An arm's model in the study's folder.
 
     Each gets a file of its own, because Review goes on using it after the study has grown.
@@ -129,13 +129,13 @@ def _file_name(arm: str) -> str:
     return re.sub(r"[^\w+(), -]", "_", arm)[:80] + SUFFIX
 
 
-def _methods(results: StudyResults, report: Report) -> str:
+def _methods(results: StudyResults, report: ProgressCallback) -> str:
     from cadgui.report.methods import methods_paragraph  # Brings in the report's libraries.
 
     return methods_paragraph(results)
 
 
-def _cases(results: StudyResults, rows: list[int], report: Report) -> list[Case]:
+def _cases(results: StudyResults, rows: list[int], report: ProgressCallback) -> list[Case]:
     plan, wanted = results.plan, [results.dataset.description.cases[row] for row in rows]
     data = read_data(plan.data, plan.roles, report) if plan.data else None
     cases = {case.name: case for case in data.cases} if isinstance(data, CaseList) else {}

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton, QSplitter, QStackedWidget
 
+from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.gui.actions import Command, CommandMenu
 from cadgui.gui.failures import explain
@@ -18,7 +19,6 @@ from cadgui.gui.lab.views import Views
 from cadgui.gui.lab.welcome import Welcome
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import button, column, framed, row
-from cadgui.study.data.roles import Roles
 from cadgui.study.folder import PLAN, has_started
 from cadgui.study.plan import read_plan
 from cadgui.study.results import StudyResults

@@ -5,13 +5,13 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from cadgui.data.roles import Roles
 from cadgui.features.recipes import load_recipe, recipe_names
 from cadgui.gui import pickers
 from cadgui.gui.lab.arm_list import ArmList
 from cadgui.gui.lab.fields import Choice, Whole, form
 from cadgui.gui.lab.options import Options
 from cadgui.gui.widgets import Banner, Label, button, column
-from cadgui.study.data.roles import Roles
 from cadgui.study.plan import StudyPlan, load_preset
 from cadgui.study.presets import preset_names
 from cadgui.study.results import OPTIMISTIC_NOTICE

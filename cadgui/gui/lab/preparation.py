@@ -8,14 +8,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from cadgui.data.cases import CaseList
+from cadgui.data.roles import Roles
+from cadgui.data.sheets import read_sheet
+from cadgui.data.sources import read_data
+from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
 from cadgui.gui.jobs import JobRunner, ignore
-from cadgui.progress import Progress, Report
-from cadgui.study.data.cases import CaseList
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sheets import read_sheet
-from cadgui.study.data.sources import read_data
-from cadgui.study.data.tables import FeatureTable
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.plan import StudyPlan
 
@@ -95,14 +95,14 @@ def _source(plan: StudyPlan) -> tuple[Path | None, Roles, str]:
     return plan.data, plan.roles, plan.recipe
 
 
-def _prepare(plan: StudyPlan, report: Report) -> Dataset:
+def _prepare(plan: StudyPlan, report: ProgressCallback) -> Dataset:
     send_preview(plan.data, plan.roles, report)
     from cadgui.study.preparing import prepare  # Slow to import: let the preview show first.
 
     return prepare(plan, report)
 
 
-def send_preview(path: Path | None, roles: Roles, report: Report) -> None:
+def send_preview(path: Path | None, roles: Roles, report: ProgressCallback) -> None:
     if path is None:
         return
     try:

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from cadgui.data.roles import PositiveClassNeeded, Roles, order_classes
 from cadgui.gui import pickers
 from cadgui.gui.lab.fields import Choice, form
 from cadgui.gui.lab.preparation import Preview
-from cadgui.study.data.roles import PositiveClassNeeded, Roles, order_classes
 
 _FROM_TABLE = "from another table…"
 _MOST_CHOICES = 300

@@ -5,13 +5,13 @@ from collections import Counter
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton
 
+from cadgui.data.cases import CaseList
 from cadgui.gui.lab.folders import data_name
 from cadgui.gui.lab.launcher import Launcher
 from cadgui.gui.lab.plan_form import PlanForm
 from cadgui.gui.lab.preparation import Preparation
 from cadgui.gui.lab.run_bar import RunBar
 from cadgui.gui.widgets import STRETCH, ElidedLabel, Label, column, row, scrolling, set_tooltip
-from cadgui.study.data.cases import CaseList
 
 
 class Sidebar(QFrame):

@@ -9,7 +9,7 @@ from cadgui.errors import InputError
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.lab.folders import new_study_folder
 from cadgui.gui.lab.state import StudyState
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Searching, Started
 from cadgui.study.folder import check_folder, load_results
@@ -138,5 +138,5 @@ def _continues(results: StudyResults, plan: StudyPlan, dataset: Dataset) -> bool
     return len(whole.arms) == len(plan.arms) and results.dataset.fingerprint == dataset.fingerprint
 
 
-def _load(folder: Path, report: Report) -> StudyResults:
+def _load(folder: Path, report: ProgressCallback) -> StudyResults:
     return load_results(folder)

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Array, Mask
+from cadgui.data.cases import Case
 from cadgui.errors import InputError
 from cadgui.features.extraction import find_region
 from cadgui.features.recipes import Recipe
 from cadgui.imaging.roi import bounding_box, mask_contours
 from cadgui.review.display import Picture
-from cadgui.study.data.batch import open_outlined
-from cadgui.study.data.cases import Case
+from cadgui.segment.cases import open_outlined
 
 _OUTLINE, _FAULT = (90, 225, 255), (242, 139, 130)
 _MARGIN = 1.4

@@ -17,7 +17,7 @@ from cadgui.errors import InputError
 from cadgui.gui.viewer.raster import Overlay
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Box, Roi
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import Picture
 from cadgui.review.offer import Library, Offer
 from cadgui.review.opened import Opened
@@ -30,25 +30,25 @@ _BREATH_SECONDS = 0.002
 """A table's rows would otherwise be assessed faster than the window can store them."""
 
 
-def later(target: str, *arguments: object) -> Callable[[Report], Any]:
+def later(target: str, *arguments: object) -> Callable[[ProgressCallback], Any]:
     """A job that imports `module:function`, and calls it with the arguments and the report."""
     return lambda report: resolve_name(f"cadgui.{target}")(*arguments, report)
 
 
-def open_case(case: ReviewCase, report: Report) -> Opened:
+def open_case(case: ReviewCase, report: ProgressCallback) -> Opened:
     from cadgui.review import opening
 
     return opening.open_case(case)
 
 
-def preload(cases: Sequence[ReviewCase], report: Report) -> None:
+def preload(cases: Sequence[ReviewCase], report: ProgressCallback) -> None:
     for case in cases:
         report(None)
         with suppress(InputError):  # The reader hears of it on reaching the case.
             open_case(case, report)
 
 
-def load_models(sources: Sequence[str], report: Report) -> "dict[str, Model | str]":
+def load_models(sources: Sequence[str], report: ProgressCallback) -> "dict[str, Model | str]":
     """Each model, or why it cannot be loaded."""
     from cadgui.review.assessing import open_model
 
@@ -61,7 +61,7 @@ def load_models(sources: Sequence[str], report: Report) -> "dict[str, Model | st
     return models
 
 
-def warm_up(models: "Sequence[Model]", report: Report) -> None:
+def warm_up(models: "Sequence[Model]", report: ProgressCallback) -> None:
     """So that the first outline and the first assessment are as quick as the rest."""
     from cadgui.features.extraction import feature_names
 
@@ -73,13 +73,13 @@ def warm_up(models: "Sequence[Model]", report: Report) -> None:
             feature_names(model.recipe)
 
 
-def assess(reading: Reading, content: Content, offer: Offer, report: Report) -> Reading:
+def assess(reading: Reading, content: Content, offer: Offer, report: ProgressCallback) -> Reading:
     from cadgui.review import assessing
 
     return assessing.assess(reading, content, offer)
 
 
-def assess_all(readings: Sequence[Reading], library: Library, report: Report) -> int:
+def assess_all(readings: Sequence[Reading], library: Library, report: ProgressCallback) -> int:
     """Reports each assessed `Reading`, and returns how many cases could not be opened."""
     failures = 0
     offers = ((reading, library.offer(reading.case)) for reading in readings)
@@ -97,26 +97,29 @@ def assess_all(readings: Sequence[Reading], library: Library, report: Report) ->
 
 
 def outline(
-    frame: Image, box: Box | None, clicks: Sequence[tuple[float, float, bool]], report: Report
+    frame: Image,
+    box: Box | None,
+    clicks: Sequence[tuple[float, float, bool]],
+    report: ProgressCallback,
 ) -> Roi:
     from cadgui.segment.outline import outline
 
     return Roi.from_mask(outline(frame, box, clicks))
 
 
-def refine(image: Image, lesion: Lesion, report: Report) -> Roi:
+def refine(image: Image, lesion: Lesion, report: ProgressCallback) -> Roi:
     from cadgui.segment.refine import refine
 
     return Roi.from_mask(refine(image.frame(lesion.frame), lesion.roi.mask(image.shape)))
 
 
-def find_breasts(picture: Picture, report: Report) -> Lesion:
+def find_breasts(picture: Picture, report: ProgressCallback) -> Lesion:
     from cadgui.review.thermography import breasts_lesion, starting_breasts
 
     return breasts_lesion(starting_breasts(picture.image), picture.index)
 
 
-def feature_map(name: str, picture: Picture, roi: Roi | None, report: Report) -> Overlay:
+def feature_map(name: str, picture: Picture, roi: Roi | None, report: ProgressCallback) -> Overlay:
     from cadgui.features.maps import MAPS
 
     mask = roi.mask(picture.image.shape) if roi else None

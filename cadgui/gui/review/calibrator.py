@@ -18,7 +18,7 @@ from cadgui.imaging.image import CELSIUS, PALETTE_LEVEL
 from cadgui.imaging.roi import Box
 from cadgui.imaging.thermal.conversion import Conversion
 from cadgui.imaging.thermal.palettes import PALETTES
-from cadgui.review.records import Calibration
+from cadgui.review.records import ImageCalibration
 
 
 class Calibrator(QObject):
@@ -45,7 +45,7 @@ class Calibrator(QObject):
             return from_palette == (image.colour is not None or image.pixels.dtype == "uint8")
 
         def is_calibrated() -> bool:
-            return bool(session.case_id) and session.case.calibration != Calibration()
+            return bool(session.case_id) and session.case.calibration != ImageCalibration()
 
         has_palette, has_counts = partial(may_convert, True), partial(may_convert, False)
         mark_bar = partial(self._viewer.use, ColourBarTool)

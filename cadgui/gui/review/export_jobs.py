@@ -3,13 +3,17 @@
 from pathlib import Path
 
 from cadgui.arrays import Array
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.review.exports import unchanged_image, without_stale_results
 from cadgui.review.records import Reading
 
 
 def write_report(
-    path: Path, reading: Reading, pictures: dict[int, Array], identifiers: bool, report: Report
+    path: Path,
+    reading: Reading,
+    pictures: dict[int, Array],
+    identifiers: bool,
+    report: ProgressCallback,
 ) -> Path:
     from cadgui.report.case_report import write_case_report
 
@@ -17,14 +21,16 @@ def write_report(
     return path
 
 
-def write_list(path: Path, readings: list[Reading], identifiers: bool, report: Report) -> Path:
+def write_list(
+    path: Path, readings: list[Reading], identifiers: bool, report: ProgressCallback
+) -> Path:
     from cadgui.report.reading_list import write_reading_list
 
     write_reading_list(path, map(without_stale_results, readings), identifiers)
     return path
 
 
-def write_segmentation(path: Path, reading: Reading, report: Report) -> Path:
+def write_segmentation(path: Path, reading: Reading, report: ProgressCallback) -> Path:
     from cadgui.report.dicom_seg import write_seg
 
     image = unchanged_image(reading.case)

@@ -15,7 +15,7 @@ from cadgui.gui.review.export_dialog import Choices, ask_about_export
 from cadgui.gui.review.session import Session
 from cadgui.gui.viewer.snapshot import snapshot
 from cadgui.gui.viewer.viewer import Viewer
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import Picture
 from cadgui.review.records import Reading
 from cadgui.review.training import lesson
@@ -171,7 +171,7 @@ class Exporter(QObject):
         return replace(reading, findings=tuple(findings))
 
     def _run(
-        self, work: Callable[[Report], Path], then: Callable[[Path], None] | None = None
+        self, work: Callable[[ProgressCallback], Path], then: Callable[[Path], None] | None = None
     ) -> None:
         def announce(path: Path) -> None:
             self._session.tell(f"Saved {path}")

@@ -19,12 +19,12 @@ from cadgui.gui.review.session import Session
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import button
 from cadgui.phrases import counted
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.records import Arrival, Reading, Skipped
 from cadgui.review.workspace import SUFFIX
 
 if TYPE_CHECKING:
-    from cadgui.study.data.cases import Case
+    from cadgui.data.cases import Case
 
 _BATCH = 60
 _PAUSE_MS = 30
@@ -38,7 +38,7 @@ class Importer(QObject):
         self.activity = Activity(self._runner)
         self.skipped: list[Skipped] = []
         self.skipped_link = button("", self.list_skipped, "link")
-        self._jobs: deque[Callable[[Report], None]] = deque()
+        self._jobs: deque[Callable[[ProgressCallback], None]] = deque()
         self._arrived: deque[Arrival] = deque()
         self._opens_first = False
         # Small batches keep the window alive while a table of thousands of rows comes in.
@@ -94,7 +94,7 @@ class Importer(QObject):
         for path in pickers.files_to_open("Load outlines"):
             self._queue(later("review.intake:take_outlines", path, self._current()))
 
-    def _queue(self, job: Callable[[Report], None]) -> None:
+    def _queue(self, job: Callable[[ProgressCallback], None]) -> None:
         if self._session.refusal:
             self._session.fail(self._session.refusal)
             return

@@ -17,7 +17,7 @@ from cadgui.gui.viewer.shapes import path_of
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.imaging.image import CELSIUS
 from cadgui.imaging.roi import Box, Roi
-from cadgui.progress import Report
+from cadgui.progress import ProgressCallback
 from cadgui.review.editing import is_empty
 from cadgui.review.records import Lesion
 
@@ -125,7 +125,7 @@ class Outliner(QObject):
         elif lesion:
             self._session.tell(f"{lesion.name} is on slice {lesion.frame + 1}. Go there first.")
 
-    def _propose(self, proposal: Proposal, work: Callable[[Report], Roi]) -> None:
+    def _propose(self, proposal: Proposal, work: Callable[[ProgressCallback], Roi]) -> None:
         def on_found(roi: Roi) -> None:
             self._show(replace(proposal, lesion=replace(proposal.lesion, roi=roi)))
             waiting, self._after_accepting = self._after_accepting, []

@@ -29,7 +29,7 @@ from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import button, column
 
 if TYPE_CHECKING:
-    from cadgui.study.data.cases import Case
+    from cadgui.data.cases import Case
 
 _WORKLIST_WIDTH, _PANEL_WIDTH = 262, 352
 

@@ -12,7 +12,7 @@ from cadgui.gui.viewer.drawing import AutoTool
 from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import Banner, ElidedLabel, EmptyState, button, column, row
-from cadgui.review.records import Calibration, Lesion
+from cadgui.review.records import ImageCalibration, Lesion
 
 _FOOTER_HEIGHT = 31
 _PREVIEW_HINT = "Enter accepts, Esc drops. A click outside the outline adds; one inside removes."
@@ -73,7 +73,7 @@ class Stage(QWidget):
         self._selected = session.lesion
         if session.problem:
             self.problem.text.setText(session.problem)
-            self._reset.setVisible(session.case.calibration != Calibration())
+            self._reset.setVisible(session.case.calibration != ImageCalibration())
             self._stack.setCurrentWidget(self.problem)
         elif opened and isinstance(opened.content, dict):
             self._features.fill((name, f"{value:.6g}") for name, value in opened.content.items())

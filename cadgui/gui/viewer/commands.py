@@ -6,7 +6,7 @@ from functools import partial
 from cadgui.gui.actions import Command
 from cadgui.gui.viewer import drawing, reshaping
 from cadgui.gui.viewer.tool import PanTool, Tool, WindowTool
-from cadgui.gui.viewer.view import View
+from cadgui.gui.viewer.view import Viewport
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.review.display import COLOUR_MAPS
 
@@ -23,13 +23,13 @@ _TOOLS: list[tuple[str, str, str, str, type[Tool]]] = [
     ("look.window", "Window and level", "W", "brightness-6", WindowTool),
     ("look.pan", "Pan", "G", "hand-back-right-outline", PanTool),
 ]
-_VIEWS: list[tuple[str, str, str, str, Callable[[View], View]]] = [
+_VIEWS: list[tuple[str, str, str, str, Callable[[Viewport], Viewport]]] = [
     ("zoom.in", "Zoom in", "=", "", lambda view: view.zoomed(1.25)),
     ("zoom.out", "Zoom out", "-", "", lambda view: view.zoomed(0.8)),
-    ("zoom.fit", "Fit", "0", "fit-to-screen-outline", View.fitted),
-    ("turn.flip", "Flip left to right", "H", "flip-horizontal", View.flipped),
+    ("zoom.fit", "Fit", "0", "fit-to-screen-outline", Viewport.fitted),
+    ("turn.flip", "Flip left to right", "H", "flip-horizontal", Viewport.flipped),
     ("turn.upend", "Flip top to bottom", "Shift+H", "", lambda view: view.flipped(True)),
-    ("turn.rotate", "Rotate clockwise", "T", "rotate-right", View.rotated),
+    ("turn.rotate", "Rotate clockwise", "T", "rotate-right", Viewport.rotated),
 ]
 
 

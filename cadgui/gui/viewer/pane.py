@@ -18,7 +18,7 @@ from cadgui.gui.viewer.shapes import (
     draw_text,
     path_of,
 )
-from cadgui.gui.viewer.view import View
+from cadgui.gui.viewer.view import Viewport
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi
 from cadgui.review.display import Display, Picture
@@ -37,7 +37,7 @@ class Scene:
     image: Image
     picture: Picture
     display: Display
-    view: View = field(default_factory=View)
+    view: Viewport = field(default_factory=Viewport)
     lesions: tuple[Lesion, ...] = ()
     selected: int = 0
     preview: Roi | None = None

@@ -12,7 +12,7 @@ _EDGES = ((-1, 0), (0, -1), (1, 0), (0, 1))  # Left, top, right, bottom.
 
 
 @dataclass(frozen=True)
-class View:
+class Viewport:
     centre: tuple[float, float] = (0.5, 0.5)
     """The point in the middle of the pane, as fractions of the image's width and height."""
     zoom: float = 1
@@ -34,13 +34,13 @@ class View:
             * QTransform.fromTranslate(pane.width() / 2, pane.height() / 2)
         )
 
-    def panned(self, picture: Picture, shift: QPointF) -> "View":
+    def panned(self, picture: Picture, shift: QPointF) -> "Viewport":
         """Move the image by `shift` of its own pixels, never wholly out of sight."""
         _, rows, columns = picture.image.shape
         x, y = self.centre[0] - shift.x() / columns, self.centre[1] - shift.y() / rows
         return replace(self, centre=(min(max(x, 0), 1), min(max(y, 0), 1)))
 
-    def zoomed(self, factor: float, about: tuple[float, float] | None = None) -> "View":
+    def zoomed(self, factor: float, about: tuple[float, float] | None = None) -> "Viewport":
         """`about`, in the terms of `centre`, stays where it is on the screen."""
         zoom = min(max(self.zoom * factor, _LEAST_ZOOM), _MOST_ZOOM)
         (x, y), (fixed_x, fixed_y) = self.centre, about or self.centre
@@ -48,19 +48,19 @@ class View:
         centre = (fixed_x + (x - fixed_x) * ratio, fixed_y + (y - fixed_y) * ratio)
         return replace(self, centre=centre, zoom=zoom)
 
-    def fitted(self) -> "View":
-        return View(turn=self.turn)
+    def fitted(self) -> "Viewport":
+        return Viewport(turn=self.turn)
 
-    def flipped(self, vertically: bool = False) -> "View":
+    def flipped(self, vertically: bool = False) -> "Viewport":
         a, b, c, d = self.turn
         return replace(self, turn=(a, -b, c, -d) if vertically else (-a, b, -c, d))
 
-    def rotated(self) -> "View":
+    def rotated(self) -> "Viewport":
         """A quarter turn clockwise."""
         a, b, c, d = self.turn
         return replace(self, turn=(-b, a, -d, c))
 
-    def mirrored(self) -> "View":
+    def mirrored(self) -> "Viewport":
         """The matching place in an image of the other side of the body."""
         return replace(self, centre=(1 - self.centre[0], self.centre[1]))
 

@@ -12,7 +12,7 @@ from cadgui.gui.viewer import drawing, reshaping
 from cadgui.gui.viewer.live_pane import LivePane
 from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.tool import Gestures, PanTool, Tool, WindowTool
-from cadgui.gui.viewer.view import View
+from cadgui.gui.viewer.view import Viewport
 from cadgui.gui.widgets import row
 
 
@@ -67,7 +67,7 @@ class Viewer(QWidget):
         if not self.pane.tool.points:
             self.show_frame(self.pane.wanted_frame + slices)
 
-    def change_view(self, change: Callable[[View], View]) -> None:
+    def change_view(self, change: Callable[[Viewport], Viewport]) -> None:
         self.pane.shown.view = change(self.pane.shown.view)
         self._follow(self.pane)
 
@@ -82,7 +82,7 @@ class Viewer(QWidget):
 
     def reset(self) -> None:
         scene = self.pane.shown
-        scene.view, scene.display = View(), scene.picture.default_display()
+        scene.view, scene.display = Viewport(), scene.picture.default_display()
         self.change_display()
 
     def toggle_overlays(self) -> None:

@@ -9,7 +9,7 @@ import pydicom
 from pydicom import Dataset, uid
 
 from cadgui.arrays import Array
-from cadgui.imaging.formats import open_unpacked
+from cadgui.formats import open_unpacked
 
 # pydicom logs the values of untidy attributes, which can be a patient's details.
 logging.getLogger("pydicom").propagate = False

@@ -11,6 +11,7 @@ from pydicom.uid import UID
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
+from cadgui.formats import errors_about
 from cadgui.imaging.dicom.datasets import (
     frame_count,
     frame_group,
@@ -23,10 +24,9 @@ from cadgui.imaging.dicom.decoding import check_syntax
 from cadgui.imaging.dicom.spacing import Scale, read_aspect, read_scale
 from cadgui.imaging.dicom.transforms import frame_transform, padding_range
 from cadgui.imaging.dicom.windows import file_windows
-from cadgui.imaging.formats import blaming
 from cadgui.imaging.geometry import edge_markers, markers_of
 from cadgui.imaging.header import Header
-from cadgui.imaging.limits import MAX_FRAMES, check_shape
+from cadgui.limits import MAX_FRAMES, check_shape
 
 OUTLINE_MODALITIES = ("SEG", "RTSTRUCT")
 
@@ -45,7 +45,7 @@ class Instance:
 
 
 def read_instance(path: Path) -> Instance:
-    with blaming(path):
+    with errors_about(path):
         status = path.stat()
         return _read(path, status.st_mtime_ns, status.st_size)
 

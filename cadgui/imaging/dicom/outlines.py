@@ -23,8 +23,8 @@ from cadgui.imaging.dicom.datasets import (
 from cadgui.imaging.dicom.decoding import stored_values
 from cadgui.imaging.geometry import frames_through, on_the_image, place_slices, to_pixels
 from cadgui.imaging.image import Image
-from cadgui.imaging.limits import check_shape
 from cadgui.imaging.roi import Roi
+from cadgui.limits import check_shape
 
 Builders = dict[str, Callable[[], Mask]]
 

@@ -12,16 +12,16 @@ from pydicom.pixels import apply_color_lut
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
+from cadgui.formats import errors_about
 from cadgui.imaging.colour import frame_of
 from cadgui.imaging.dicom.datasets import read_dataset
 from cadgui.imaging.dicom.decoding import stored_values
 from cadgui.imaging.dicom.instance import Instance, read_instance
 from cadgui.imaging.dicom.transforms import frame_transform
-from cadgui.imaging.formats import blaming
 from cadgui.imaging.geometry import normal_of
 from cadgui.imaging.image import Frame, Frames, Image
-from cadgui.imaging.limits import check_shape
 from cadgui.imaging.thermal.palettes import recognise_false_colour
+from cadgui.limits import check_shape
 
 _SLICED = ("CT", "MR", "PT")
 _NEVER_SLICED = ("MG", "CR", "DX", "US", "XA", "TG")
@@ -54,7 +54,7 @@ def read_series(paths: Sequence[Path]) -> Image:
     load = lru_cache(1)(read_dataset)
 
     def decode(index: int) -> Frame:
-        with blaming(header.files[index]):
+        with errors_about(header.files[index]):
             return _measure(load(header.files[index]), header.instances[index][1])
 
     order = _order_notes(header.planes) if len(instances) > 1 else []

@@ -7,7 +7,7 @@ import flyr
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.imaging.formats import open_unpacked
+from cadgui.formats import open_unpacked
 from cadgui.imaging.thermal.units import ZERO_CELSIUS_K
 
 # Name, flyr's key, unit, and the range outside which the setting is probably a slip.

@@ -9,11 +9,11 @@ from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Image
-from cadgui.imaging.limits import check_shape
-from cadgui.imaging.text.cells import Cells, split_cells
-from cadgui.imaging.text.lines import find_separator, read_lines
-from cadgui.imaging.text.numbers import MISSING, decimal_marks, is_number, read_numbers
 from cadgui.imaging.thermal.units import stated_unit, to_celsius, typical_value
+from cadgui.limits import check_shape
+from cadgui.text.cells import Cells, split_cells
+from cadgui.text.lines import find_separator, read_lines
+from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
 
 UNKNOWN_UNIT = "unknown"
 

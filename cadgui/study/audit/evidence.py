@@ -6,7 +6,7 @@ from cadgui.arrays import Array
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AuditEvidence:
     """Each array has an entry for each of `rows`. Equal numbers in a grouping mark a set."""
 
     rows: Array

@@ -16,7 +16,7 @@ Kind = Literal[
 ]
 
 
-class Finding(BaseModel):
+class AuditFinding(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     kind: Kind
@@ -32,7 +32,7 @@ class Finding(BaseModel):
 class Audit(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    findings: tuple[Finding, ...]
+    findings: tuple[AuditFinding, ...]
     """The serious ones first."""
     groups: tuple[int, ...]
     """A number for each row. A patient's rows and all their duplicates share one."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cadgui.arrays import Array, Mask
+from cadgui.data.cases import Case, open_case
 from cadgui.study.audit.similar_images import thumbnail
-from cadgui.study.data.cases import Case, open_case
 
 _RIM = 0.08
 _RIM_SAMPLES = 256

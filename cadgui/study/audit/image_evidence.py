@@ -5,22 +5,24 @@ from collections import Counter
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.batch import each_case
+from cadgui.data.case_cache import cached
+from cadgui.data.cases import Case
 from cadgui.paths import cache_folder, code_stamp
-from cadgui.progress import Report
-from cadgui.study.audit.evidence import Evidence
+from cadgui.progress import ProgressCallback
+from cadgui.study.audit.evidence import AuditEvidence
 from cadgui.study.audit.glance import glance
 from cadgui.study.audit.links import by_key, merged
 from cadgui.study.audit.shortcuts import dates_in_order, suspect_columns
 from cadgui.study.audit.similar_images import same_scenes, signatures
 from cadgui.study.audit.slices import consecutive_slices
-from cadgui.study.data.batch import each_case
-from cadgui.study.data.case_cache import cached
-from cadgui.study.data.cases import Case
 
 
-def image_evidence(cases: list[Case], labels: Array, report: Report) -> Evidence | None:
+def image_evidence(
+    cases: list[Case], labels: Array, report: ProgressCallback
+) -> AuditEvidence | None:
     """None if no case can be read."""
-    cache = cache_folder() / "audit" / code_stamp("imaging", "study/audit")
+    cache = cache_folder() / "audit" / code_stamp("imaging", "data", "study/audit")
     outcomes = each_case(
         lambda case: cached(case, cache, "", lambda _: glance(case)),
         cases,
@@ -35,7 +37,7 @@ def image_evidence(cases: list[Case], labels: Array, report: Report) -> Evidence
     seen = {name: np.array([g[name] for g in glances.values()]) for name in glances[rows[0]]}
     identical, looks = by_key(seen["digest"]), signatures(seen["thumbnail"])
     columns = {name: [case.columns.get(name, "") for case in cases] for name in cases[0].columns}
-    return Evidence(
+    return AuditEvidence(
         rows=rows,
         identical=identical,
         similar=merged(identical, same_scenes(seen["thumbnail"], labels, report)),

@@ -6,23 +6,23 @@ from itertools import chain
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.cases import CaseList
+from cadgui.data.tables import FeatureTable
 from cadgui.phrases import counted
-from cadgui.progress import Progress, Report, silent
-from cadgui.study.audit.evidence import Evidence
-from cadgui.study.audit.findings import Audit, Finding, Kind
+from cadgui.progress import Progress, ProgressCallback, silent
+from cadgui.study.audit.evidence import AuditEvidence
+from cadgui.study.audit.findings import Audit, AuditFinding, Kind
 from cadgui.study.audit.image_evidence import image_evidence
 from cadgui.study.audit.links import among, by_key, merged, shared
 from cadgui.study.audit.shortcuts import shortcuts
 from cadgui.study.audit.stems import shared_stems
 from cadgui.study.audit.table_evidence import table_evidence
-from cadgui.study.data.cases import CaseList
-from cadgui.study.data.tables import FeatureTable
 
 _ONE_SCAN_SHARE = 0.8
 _ONE_SCAN_ROWS = 5
 
 
-def audit(data: CaseList | FeatureTable, report: Report = silent) -> Audit:
+def audit(data: CaseList | FeatureTable, report: ProgressCallback = silent) -> Audit:
     count = len(data.names)
     classes = np.array(data.labels or [""] * count)
     labels = np.unique(classes, return_inverse=True)[1]
@@ -56,10 +56,10 @@ def audit(data: CaseList | FeatureTable, report: Report = silent) -> Audit:
     return Audit(findings=tuple(findings), groups=tuple(groups.tolist()))
 
 
-def _patient_findings(given: list[str] | None, patients: Array) -> Iterator[Finding]:
+def _patient_findings(given: list[str] | None, patients: Array) -> Iterator[AuditFinding]:
     alone = "is treated as a patient, unless the audit joins it to another."
     if given is None:
-        yield Finding(
+        yield AuditFinding(
             kind="no patient column",
             text=f"There is no patient column, so each row {alone} "
             "If a patient can have several rows, add one.",
@@ -73,7 +73,7 @@ def _patient_findings(given: list[str] | None, patients: Array) -> Iterator[Find
 
 
 def _hidden_patients(
-    data: CaseList | FeatureTable, evidence: Evidence
+    data: CaseList | FeatureTable, evidence: AuditEvidence
 ) -> Iterator[tuple[str, Array]]:
     """Other signs of a shared patient. A patient column that is filled in is believed."""
     names, patients = data.names, data.patients or [""] * len(data.names)
@@ -92,7 +92,9 @@ def _hidden_patients(
     yield "share part of their names, and are clearly more alike than other rows", stems
 
 
-def _duplicate_findings(evidence: Evidence, classes: Array, patients: Array) -> Iterator[Finding]:
+def _duplicate_findings(
+    evidence: AuditEvidence, classes: Array, patients: Array
+) -> Iterator[AuditFinding]:
     def several(grouping: Array, rows: Array) -> bool:
         return len(set(grouping[rows].tolist())) > 1
 
@@ -122,7 +124,7 @@ def _duplicate_findings(evidence: Evidence, classes: Array, patients: Array) -> 
             yield _about(kind, f"in {counted(len(sets), 'set')} {text}", in_data)
 
 
-def _one_scan_findings(classes: Array, groups: Array) -> Iterator[Finding]:
+def _one_scan_findings(classes: Array, groups: Array) -> Iterator[AuditFinding]:
     largest = {}
     for name in sorted(set(classes.tolist()) - {""}):
         of_class = classes == name
@@ -131,7 +133,7 @@ def _one_scan_findings(classes: Array, groups: Array) -> Iterator[Finding]:
             largest[f"{len(rows)} of the {of_class.sum()} rows of {name!r}"] = rows
     if largest:
         which = "per class" if len(largest) == len(set(classes.tolist()) - {""}) else "in a class"
-        yield Finding(
+        yield AuditFinding(
             kind="one scan per class",
             text=f"There is apparently one scan {which}: {' and '.join(largest)} seem to come "
             "from one scan or patient. Any classifier can recognise a scan, so no study of these "
@@ -141,10 +143,10 @@ def _one_scan_findings(classes: Array, groups: Array) -> Iterator[Finding]:
         )
 
 
-def _about(kind: Kind, predicate: str, sets: list[Array]) -> Finding:
+def _about(kind: Kind, predicate: str, sets: list[Array]) -> AuditFinding:
     rows = _listed(sets)
     text = f"{counted(len(rows), 'row')} {predicate}"
-    return Finding(kind=kind, text=text, rows=rows, serious=kind == "conflicting labels")
+    return AuditFinding(kind=kind, text=text, rows=rows, serious=kind == "conflicting labels")
 
 
 def _listed(sets: list[Array]) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from cadgui.arrays import Array
 from cadgui.column_names import plain_name
 from cadgui.learn.splits import patient_folds
-from cadgui.study.audit.findings import Finding
+from cadgui.study.audit.findings import AuditFinding
 
 _ACQUISITION = (
     r"date$|^date|^(scan|study|exam|acquisition)?year$|scanner|manufacturer|vendor|^device|^camera"
@@ -42,7 +42,7 @@ def dates_in_order(dates: list[str]) -> Array:
     return np.unique(keys, return_inverse=True)[1][:, None].astype(float)
 
 
-def shortcuts(suspects: dict[str, Array], classes: Array, groups: Array) -> Iterator[Finding]:
+def shortcuts(suspects: dict[str, Array], classes: Array, groups: Array) -> Iterator[AuditFinding]:
     """Each suspect whose cross-validated AUC is high, and beats that of every shuffle of labels."""
     rng = np.random.default_rng(0)
     rows = _one_row_each(classes, groups, rng)
@@ -63,7 +63,7 @@ def shortcuts(suspects: dict[str, Array], classes: Array, groups: Array) -> Iter
         for k in sorted(aucs, key=aucs.__getitem__, reverse=True):
             if aucs[k] >= _LEAST_AUC and aucs[k] > _aucs(weights, shuffled == k).max():
                 target = "the label" if len(names) == 2 else f"the class {str(names[k])!r}"
-                yield Finding(
+                yield AuditFinding(
                     kind="shortcut",
                     text=f"Shortcut: {suspect} alone predicts {target} (cross-validated AUC "
                     f"{aucs[k]:.2f}). A model may learn how the classes were collected, and "

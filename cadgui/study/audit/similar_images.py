@@ -14,7 +14,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from cadgui.arrays import Array
-from cadgui.progress import Progress, Report
+from cadgui.progress import Progress, ProgressCallback
 
 SIDE = 128
 _CANDIDATES = 48
@@ -73,7 +73,7 @@ def signatures(thumbnails: Array, poses: Sequence[_Pose] = _POSES[:1]) -> Array:
     return patterns / np.linalg.norm(patterns, axis=1, keepdims=True).clip(min=1e-6)
 
 
-def same_scenes(thumbnails: Array, labels: Array, report: Report) -> Array:
+def same_scenes(thumbnails: Array, labels: Array, report: ProgressCallback) -> Array:
     """A number for each image, shared by those of one scene."""
     count = len(thumbnails)
 

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.stats import false_discovery_control, rankdata
 
 from cadgui.arrays import Array
-from cadgui.study.audit.evidence import Evidence
+from cadgui.data.tables import FeatureTable
+from cadgui.study.audit.evidence import AuditEvidence
 from cadgui.study.audit.links import among, by_key, by_pairs, leaders, merged, nearest
 from cadgui.study.audit.shortcuts import suspect_columns
-from cadgui.study.data.tables import FeatureTable
 
 _FALSE_ALARMS = 0.01
 """The chance, for a whole table, of joining unrelated rows."""
@@ -19,7 +19,7 @@ _LARGEST_SET = 48
 _NARROWEST_GAP = 2.0
 
 
-def table_evidence(table: FeatureTable, labels: Array) -> Evidence | None:
+def table_evidence(table: FeatureTable, labels: Array) -> AuditEvidence | None:
     """None if no row has values."""
     rows = np.flatnonzero([not problem for problem in table.problems])
     if not len(rows):
@@ -33,7 +33,7 @@ def table_evidence(table: FeatureTable, labels: Array) -> Evidence | None:
     identical = _identical(values, ties=highest - lowest + 1)
     continuous = np.flatnonzero([len(np.unique(column)) >= _FEWEST_VALUES for column in lowest.T])
     columns = dict(zip(table.feature_names, table.values.T, strict=True)) | table.unused
-    return Evidence(
+    return AuditEvidence(
         rows=rows,
         identical=identical,
         similar=merged(identical, _near(looks, continuous, identical, labels[rows])),

@@ -1,11 +1,11 @@
-from cadgui.gui.window import LAB, REVIEW, Window
+from cadgui.gui.window import LAB, REVIEW, MainWindow
 from cadgui.model.storage import load_model
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 
 
 def test_from_phantoms_to_a_model_and_its_cases_in_review(show, user_of, tmp_path):
     manifest = write_ultrasound_phantoms(tmp_path / "phantoms", 16)
-    window = show(Window(lab_data=manifest))
+    window = show(MainWindow(lab_data=manifest))
     window.tabs.setCurrentIndex(LAB)
     user = user_of(window.lab)
     sheet = user.page.views.view("Data").sheet

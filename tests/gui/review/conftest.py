@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 from cadgui.gui import pickers
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.review import dialogs
-from cadgui.gui.window import Window
+from cadgui.gui.window import MainWindow
 from cadgui.imaging.roi import bounding_box
 from cadgui.workflows.phantoms import ultrasound_phantom
 from tests.gui.mouse import LEFT, NO_KEY, drag
@@ -67,7 +67,7 @@ class Reader:
 @pytest.fixture
 def start(show, qtbot, tmp_path):
     def start():
-        window = show(Window(tmp_path / "work.cadwork"))
+        window = show(MainWindow(tmp_path / "work.cadwork"))
         window.resize(1366, 740)
         window.review.use_model("demo")
         reader = Reader(window, qtbot)

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QLabel, QLineEdit
 from typer.testing import CliRunner
 
 from cadgui.cli.main import app
+from cadgui.data.sources import read_data
 from cadgui.imaging.masks import read_mask
 from cadgui.imaging.reading import read_image
-from cadgui.study.data.sources import read_data
 from tests.gui.mouse import drag, press, turn_wheel
 from tests.readings import write_series
 

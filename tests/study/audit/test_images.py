@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
+from cadgui.data.cases import Case, CaseList
+from cadgui.data.sources import read_data
 from cadgui.errors import Cancelled
 from cadgui.study.audit import glance
 from cadgui.study.audit.run import audit
-from cadgui.study.data.cases import Case, CaseList
-from cadgui.study.data.sources import read_data
 
 
 def scene(seed, shape=(150, 180)):

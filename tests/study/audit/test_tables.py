@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 
+from cadgui.data.sources import read_data
+from cadgui.data.tables import FeatureTable
 from cadgui.study.audit.run import audit
 from cadgui.study.audit.shortcuts import shortcuts, suspect_columns
-from cadgui.study.data.sources import read_data
-from cadgui.study.data.tables import FeatureTable
 
 
 def table(values, labels, names=None, patients=None, columns=None):

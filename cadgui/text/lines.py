@@ -8,8 +8,8 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from cadgui.errors import InputError
-from cadgui.imaging.formats import open_unpacked
-from cadgui.imaging.limits import MAX_TEXT_BYTES
+from cadgui.formats import open_unpacked
+from cadgui.limits import MAX_TEXT_BYTES
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _SAMPLE_LINES = 40

@@ -6,10 +6,10 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from cadgui.column_names import match_columns
+from cadgui.data.roles import Roles
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.files import write_csv
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sources import read_data
 
 CLEAN = "id,label,area,roundness\n007,bénin,1234.5,0.25\n7,malin,980,\n012,bénin,1001,-0.125\n"
 VALUES = [[1234.5, 0.25], [980, np.nan], [1001, -0.125]]

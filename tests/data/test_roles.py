@@ -2,8 +2,8 @@ import pickle
 
 import pytest
 
+from cadgui.data.roles import PositiveClassNeeded, order_classes
 from cadgui.errors import InputError
-from cadgui.study.data.roles import PositiveClassNeeded, order_classes
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def open_unpacked(path: Path) -> io.BufferedIOBase:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def errors_about(path: Path) -> Iterator[None]:
     """Turn whatever reading `path` raises into one line that names it.
 
     Format libraries answer a damaged file with every kind of exception.

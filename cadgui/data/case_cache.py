@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.cases import Case, image_files
 from cadgui.errors import InputError
 from cadgui.files import replacing
-from cadgui.study.data.cases import Case, image_files
 
 
 def cached(

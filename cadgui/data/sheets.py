@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.columns import has_role, invented_names
 from cadgui.errors import InputError
 from cadgui.files import restore_text
-from cadgui.imaging.formats import identify
-from cadgui.imaging.text.cells import Cells, split_cells
-from cadgui.imaging.text.lines import read_lines
-from cadgui.imaging.text.numbers import MISSING, is_number
+from cadgui.formats import identify
 from cadgui.phrases import listed
-from cadgui.study.data.columns import has_role, invented_names
+from cadgui.text.cells import Cells, split_cells
+from cadgui.text.lines import read_lines
+from cadgui.text.numbers import MISSING, is_number
 
 _TOTALS = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std|count|min|max", re.I)
 _REMARK = re.compile(r"#.*|(?!.*\.[A-Za-z]\w{1,4}$)([^\s/\\]+:? ){2}.+|\w+: .+")
@@ -37,7 +37,7 @@ class Sheet:
 
 def read_sheet(path: Path) -> Sheet:
     if identify(path) == "workbook":
-        from cadgui.study.data.workbooks import read_workbook
+        from cadgui.data.workbooks import read_workbook
 
         cells, notes = read_workbook(path)
     else:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.data.columns import find_column, has_role, is_bookkeeping, may_be_id
+from cadgui.data.identities import read_identities
+from cadgui.data.roles import Roles
+from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
-from cadgui.imaging.text.numbers import MISSING, decimal_marks, is_number, read_numbers
-from cadgui.study.data.columns import find_column, has_role, is_bookkeeping, may_be_id
-from cadgui.study.data.identities import read_identities
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sheets import Sheet
+from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
 
 
 @dataclass(frozen=True, eq=False)

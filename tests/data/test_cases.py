@@ -5,13 +5,13 @@ import cv2
 import numpy as np
 import pytest
 
+from cadgui.data.cases import open_case
+from cadgui.data.manifests import write_manifest
+from cadgui.data.roles import Roles
+from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.imaging.masks import write_mask
 from cadgui.imaging.roi import Roi
-from cadgui.study.data.cases import open_case
-from cadgui.study.data.manifests import write_manifest
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sources import read_data
 from tests.imaging.dicom_files import write_dicom, write_rtstruct, write_series
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (20, 30)).astype(np.uint8)

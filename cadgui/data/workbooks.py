@@ -5,9 +5,9 @@ from pathlib import Path
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from cadgui.errors import InputError
-from cadgui.imaging.formats import open_unpacked
-from cadgui.imaging.limits import check_table
-from cadgui.imaging.text.cells import Cells, gather_cells
+from cadgui.formats import open_unpacked
+from cadgui.limits import check_table
+from cadgui.text.cells import Cells, gather_cells
 
 
 def read_workbook(path: Path) -> tuple[Cells, tuple[str, ...]]:

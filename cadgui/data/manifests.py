@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from cadgui.column_names import match_columns
+from cadgui.data.cases import Case, CaseList, with_distinct_names
+from cadgui.data.columns import find_column, has_role
+from cadgui.data.identities import read_identities
+from cadgui.data.roles import Roles
+from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
 from cadgui.files import write_csv
-from cadgui.imaging.text.numbers import MISSING
 from cadgui.imaging.thermal.conversion import Conversion
-from cadgui.study.data.cases import Case, CaseList, with_distinct_names
-from cadgui.study.data.columns import find_column, has_role
-from cadgui.study.data.identities import read_identities
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sheets import Sheet
+from cadgui.text.numbers import MISSING
 
 _SETTINGS = {
     "case": "case name",

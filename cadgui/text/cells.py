@@ -8,8 +8,8 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.imaging.limits import check_table
-from cadgui.imaging.text.lines import find_separator
+from cadgui.limits import check_table
+from cadgui.text.lines import find_separator
 
 
 @dataclass(frozen=True)

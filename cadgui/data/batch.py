@@ -5,26 +5,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from cadgui.arrays import Mask
+from cadgui.data.cases import Case
 from cadgui.errors import CannotAssess, InputError
-from cadgui.imaging.image import Image
-from cadgui.progress import Progress, Report
-from cadgui.segment.outline import outline
-from cadgui.study.data.cases import Case, open_case
+from cadgui.progress import Progress, ProgressCallback
 
 Result = TypeVar("Result")
 
 
-def open_outlined(case: Case) -> tuple[Image, Mask | None]:
-    """The case's frame with its mask or, failing that, the automatic outline in its box."""
-    image, mask = open_case(case)
-    if mask is None and case.box is not None:
-        mask = outline(image, case.box)
-    return image, mask
-
-
 def each_case(
-    work: Callable[[Case], Result], cases: Sequence[Case], text: str, report: Report
+    work: Callable[[Case], Result], cases: Sequence[Case], text: str, report: ProgressCallback
 ) -> list[Result | InputError]:
     """In order, each case's result or the error that it met. Decoders and kernels free the GIL."""
 

@@ -4,31 +4,31 @@ import re
 from pathlib import Path
 
 from cadgui.column_names import plain_name
+from cadgui.data.cases import Case, CaseList, with_distinct_names
+from cadgui.data.columns import has_role, is_bookkeeping
+from cadgui.data.folders import identified, read_folder
+from cadgui.data.manifests import read_manifest
+from cadgui.data.roles import Roles
+from cadgui.data.sheets import Sheet, read_sheet
+from cadgui.data.tables import FeatureTable, read_table
 from cadgui.errors import InputError
-from cadgui.imaging.formats import blaming, identify
+from cadgui.formats import errors_about, identify
 from cadgui.imaging.reading import NOT_AN_IMAGE
 from cadgui.imaging.scanning import masks_beside
-from cadgui.imaging.text.numbers import is_number
 from cadgui.imaging.thermal.matrix import holds_matrix
-from cadgui.progress import Report, silent
-from cadgui.study.data.cases import Case, CaseList, with_distinct_names
-from cadgui.study.data.columns import has_role, is_bookkeeping
-from cadgui.study.data.folders import identified, read_folder
-from cadgui.study.data.manifests import read_manifest
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sheets import Sheet, read_sheet
-from cadgui.study.data.tables import FeatureTable, read_table
+from cadgui.progress import ProgressCallback, silent
+from cadgui.text.numbers import is_number
 
 _MOST_NUMBERS_IN_A_MANIFEST = 12
 _EVIDENT = Roles()
 
 
 def read_data(
-    path: Path, roles: Roles = _EVIDENT, report: Report = silent
+    path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent
 ) -> CaseList | FeatureTable:
     """No image is decoded here: `open_case` does that."""
     path = Path(path).absolute()
-    with blaming(path):
+    with errors_about(path):
         if path.is_dir():
             return read_folder(path, roles, report)
         kind = identify(path)
@@ -45,7 +45,7 @@ def read_data(
         return CaseList(with_distinct_names(identified(cases, roles, path.parent)))
 
 
-def read_cases(path: Path, roles: Roles = _EVIDENT, report: Report = silent) -> CaseList:
+def read_cases(path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent) -> CaseList:
     data = read_data(path, roles, report)
     if isinstance(data, FeatureTable):
         raise InputError(f"{path.name} holds features, not images. It needs an `image` column.")

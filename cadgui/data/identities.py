@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cadgui.data.columns import find_column, tidy_labels, tidy_patients
+from cadgui.data.roles import Roles
+from cadgui.data.sheets import Sheet, read_sheet
 from cadgui.errors import InputError
-from cadgui.imaging.formats import blaming
+from cadgui.formats import errors_about
 from cadgui.imaging.scanning import bare_name
-from cadgui.study.data.columns import find_column, tidy_labels, tidy_patients
-from cadgui.study.data.roles import Roles
-from cadgui.study.data.sheets import Sheet, read_sheet
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def join_labels(
     path: Path, names: Sequence[str], patients: Sequence[str]
 ) -> tuple[list[str], list[str]]:
     """Labels and patients from the table at `path`, matched by ID and never by row order."""
-    with blaming(path):
+    with errors_about(path):
         sheet = read_sheet(path)
         label, patient = (find_column(sheet.columns, role) for role in ("label", "patient"))
         if label is None:

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from cadgui.data.cases import Case, CaseList, with_distinct_names
+from cadgui.data.columns import tidy_labels, tidy_patients
+from cadgui.data.identities import join_labels, label_file
+from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.imaging.scanning import Found, masks_beside, natural_order, scan
-from cadgui.progress import Report
-from cadgui.study.data.cases import Case, CaseList, with_distinct_names
-from cadgui.study.data.columns import tidy_labels, tidy_patients
-from cadgui.study.data.identities import join_labels, label_file
-from cadgui.study.data.roles import Roles
+from cadgui.progress import ProgressCallback
 
 _NOT_CLASSES = re.compile(
     r"(train|test|val)(ing|id|idation)?([\W_]?set)?|images?|imgs?|data|dicom", re.I
@@ -20,7 +20,7 @@ _MASK_FOLDER = re.compile(r"masks?|labels?|segmentations?|gt|ground[\W_]?truth",
 _MOST_CLASSES = 20
 
 
-def read_folder(folder: Path, roles: Roles, report: Report) -> CaseList:
+def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseList:
     """Each mask is a case, as is each image without one. An unreadable image has a `problem`."""
     folder = folder.absolute()
     found = scan([folder], report)

@@ -11,7 +11,7 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.column_names import match_columns, plain_name
 from cadgui.errors import InputError
-from cadgui.imaging.text.numbers import MISSING, is_number
+from cadgui.text.numbers import MISSING, is_number
 
 _ID = "(id|no|nr|num|number|code|name)"
 _ROLES = {
