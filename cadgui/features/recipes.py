@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cadgui.errors import InputError
 from cadgui.features.families.registry import FAMILIES
@@ -70,7 +70,8 @@ class Recipe(BaseModel):
         """The shape that a row of features folds into, where it is one flattened tensor."""
         if list(self.families) != ["tensor"] or self.families["tensor"].keep:
             return None
-        side = (FAMILIES["tensor"].parameters() | self.families["tensor"].parameters)["side"]
+        default = FAMILIES["tensor"].parameters()["side"].default
+        side = self.families["tensor"].parameters.get("side", default)
         return side, side, 2
 
     def settled(self, outlined: bool) -> Self:
@@ -122,14 +123,7 @@ def _read(path: Path) -> Recipe:
 
 
 def _check_parameters(family: str, parameters: dict[str, Any]) -> None:
-    entry = FAMILIES[family]
-    for name, value in parameters.items():
-        if name not in entry.parameters():
-            if name in Recipe.model_fields:
-                raise InputError(f"Put {name!r} above the first [families] line of the recipe.")
-            offered = ", ".join([*entry.parameters(), "keep"])
-            raise InputError(f"The family {family} has no setting {name!r}. It has: {offered}.")
-        try:
-            TypeAdapter(entry.load().__annotations__[name]).validate_python(value, strict=True)
-        except ValidationError as error:
-            raise InputError(f"families.{family}.{name}: {error.errors()[0]['msg']}.") from error
+    for name in parameters:
+        if name in Recipe.model_fields and name not in FAMILIES[family].parameters():
+            raise InputError(f"Put {name!r} above the first [families] line of the recipe.")
+    FAMILIES.check(family, parameters, strict=True)

@@ -1,17 +1,14 @@
 """What to fit: an arm, the settings that its searches share, and the checks made before a run."""
 
-import inspect
-from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from cadgui.errors import InputError
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.method import configure
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.learn.costs import COSTS
-from cadgui.registry import Registry
 from cadgui.search.parameters import Count, FoldCount, Fraction
 
 Parameters = dict[str, Any]
@@ -84,37 +81,15 @@ class SearchSettings(BaseModel):
 
 def check_arm(arm: Arm, tensor_shape: tuple[int, ...] | None = None) -> None:
     """Refuse unknown names, unknown or invalid parameters, and steps that cannot go together."""
-    checked_parameters(SELECTORS, arm.selector, arm.selector_parameters)
-    checked_parameters(TUNERS, arm.tuner, arm.tuner_parameters)
+    SELECTORS.check(arm.selector, arm.selector_parameters)
+    TUNERS.check(arm.tuner, arm.tuner_parameters)
     if arm.classifier != "bucket":
         configure(arm.classifier, arm.classifier_parameters)
     elif (arm.selector, arm.tuner) == ("none", "none"):
-        checked_parameters(CLASSIFIERS, arm.classifier, arm.classifier_parameters)
+        CLASSIFIERS.check(arm.classifier, arm.classifier_parameters)
     else:
         raise InputError(
             "The bucket does its own selecting and tuning. Give it selector none and tuner none."
         )
     if arm.selector == "mpca" and tensor_shape is None:
         raise InputError("mpca needs tensors. Use images with the ct-tensor recipe.")
-
-
-def checked_parameters(registry: Registry, name: str, given: Mapping[str, Any]) -> Parameters:
-    """`given`, converted to the types with which the entry's target annotates its parameters."""
-    entry = registry[name]
-    if not given:
-        return {}
-    known = entry.parameters()
-    arguments = inspect.signature(entry.load(), eval_str=True).parameters
-    checked = {}
-    for key, value in given.items():
-        if key not in known:
-            choices = f"Choose from {', '.join(known)}." if known else "It has none."
-            raise InputError(f"The {registry.kind} {name} has no parameter {key!r}. {choices}")
-        try:
-            checked[key] = TypeAdapter(arguments[key].annotation).validate_python(value)
-        except ValidationError as error:
-            raise InputError(
-                f"The {registry.kind} {name} cannot take {key} = {value!r}. "
-                f"{error.errors()[0]['msg']}."
-            ) from None
-    return checked

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from cadgui.arrays import Array, Mask
-from cadgui.learn.arms import Arm, Parameters, SearchSettings, check_arm, checked_parameters
+from cadgui.learn.arms import Arm, Parameters, SearchSettings, check_arm
 from cadgui.learn.bucket import bucket
 from cadgui.learn.catalogue import SELECTORS
 from cadgui.learn.classifiers.estimator import build_classifier, freeze
@@ -76,11 +76,11 @@ def fit_arm(
     task = Task(training, arm.classifier, arm.classifier_parameters, settings, seed, on_step, pulse)
     mpca = None
     if arm.classifier == "bucket":
-        options = checked_parameters(CLASSIFIERS, arm.classifier, arm.classifier_parameters)
+        options = CLASSIFIERS.check(arm.classifier, arm.classifier_parameters)
         task, support = bucket(task, **options)
         inputs = training.columns(support)
     elif arm.selector == "mpca":
-        options = checked_parameters(SELECTORS, arm.selector, arm.selector_parameters)
+        options = SELECTORS.check(arm.selector, arm.selector_parameters)
         mpca, support = MPCA(tensor_shape, **options), np.ones(training.width, bool)
         inputs = replace(training, rows=mpca.fit_transform(training.rows))
     else:

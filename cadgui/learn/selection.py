@@ -1,13 +1,12 @@
 """Running a selector by name."""
 
 from dataclasses import replace
-from functools import partial
 from inspect import isgeneratorfunction
 
 import numpy as np
 
 from cadgui.arrays import Mask
-from cadgui.learn.arms import Parameters, checked_parameters
+from cadgui.learn.arms import Parameters
 from cadgui.learn.catalogue import SELECTORS
 from cadgui.learn.selectors.ranking import separation, top
 from cadgui.learn.task import Task
@@ -15,7 +14,7 @@ from cadgui.learn.task import Task
 
 def select(task: Task, name: str, parameters: Parameters) -> Mask:
     """The chosen columns: at least one."""
-    method = partial(SELECTORS[name].load(), **checked_parameters(SELECTORS, name, parameters))
+    method = SELECTORS.bind(name, parameters)
     stand_in = task.settings.subset_classifier
     scoring = replace(task, classifier=stand_in, parameters={}) if stand_in else task
     support = scoring.search(method) if isgeneratorfunction(method) else method(scoring)

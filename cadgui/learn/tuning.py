@@ -1,13 +1,12 @@
 """Running a tuner by name."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from cadgui.arrays import Array
-from cadgui.learn.arms import Parameters, checked_parameters
+from cadgui.learn.arms import Parameters
 from cadgui.learn.catalogue import TUNERS
 from cadgui.learn.classifiers.space import Space
 from cadgui.learn.task import Task
@@ -16,7 +15,7 @@ from cadgui.search.driver import Step, minimise
 
 def tune(task: Task, name: str, parameters: Parameters) -> Parameters:
     """The classifier's parameters: those that the task fixes, and the best found for the rest."""
-    optimiser = partial(TUNERS[name].load(), **checked_parameters(TUNERS, name, parameters))
+    optimiser = TUNERS.bind(name, parameters)
     if optimiser.func is untuned:
         return task.parameters
     space = Space(task.classifier, task.parameters, StandardScaler().fit_transform(task.training.X))

@@ -33,7 +33,7 @@ def test_a_users_recipe_as_notepad_saves_it(tmp_path, lesion):
         ("bins = 100000\n[families.glcm]", "bins.*512"),
         ("bin_width = 25\n[families.glcm]", "needs the unit"),
         ("[families.glcm]\nbins = 8", "'bins'.*above the first"),
-        ("[families.sfta]\nnt = 4", "no setting 'nt'.*thresholds"),
+        ("[families.sfta]\nnt = 4", "no parameter 'nt'.*thresholds"),
         ("[families.ltp]\nthresholds = 9", "thresholds.*8"),
         ("[families.ltp]\nthresholds = 'two'", "thresholds.*integer"),
         ("[families.glcm]\nkeep = ['contrast']", "no feature 'contrast'.*cm_contrast"),

@@ -1,7 +1,7 @@
 import pytest
 
 from cadgui.errors import InputError
-from cadgui.learn.arms import Arm, SearchSettings, check_arm, checked_parameters
+from cadgui.learn.arms import Arm, SearchSettings, check_arm
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.study.plan import load_preset
 
@@ -21,7 +21,7 @@ from cadgui.study.plan import load_preset
         ({"tuner": "aco", "tuner_parameters": {"evaporation": 1}}, "evaporation = 1"),
         ({"tuner": "grid", "tuner_parameters": {"levels": 10**9}}, "levels"),
         ({"tuner_parameters": {"flies": 5}}, "It has none"),
-        ({"classifier_parameters": {"C": -1}}, "C of svm"),
+        ({"classifier_parameters": {"C": -1}}, "svm cannot take C = -1"),
         ({"classifier": "bucket", "classifier_parameters": {"models": 0}}, "models = 0"),
         ({"classifier": "bucket", "selector": "ga"}, "its own selecting"),
         ({"classifier": "bucket", "tuner": "ga"}, "its own selecting"),
@@ -36,13 +36,13 @@ def test_a_wrong_arm_is_refused_with_its_cause(fields, message):
 @pytest.mark.parametrize("registry", [SELECTORS, TUNERS])
 def test_every_default_can_be_shown_in_a_form_and_given_back(registry):
     for name, entry in registry.items():
-        defaults = entry.parameters()
+        defaults = {key: parameter.default for key, parameter in entry.parameters().items()}
         assert all(isinstance(value, int | float | str) for value in defaults.values())
-        assert checked_parameters(registry, name, defaults) == defaults
+        assert registry.check(name, defaults) == defaults
 
 
 def test_wrapped_optimisers_show_their_parameters():
-    assert SELECTORS["gwo"].parameters() == {"wolves": 10}
+    assert SELECTORS["gwo"].parameters()["wolves"].default == 10
     assert TUNERS["ga"].parameters() == SELECTORS["ga"].parameters()
     assert set(SELECTORS["mpca"].parameters()) == {"variance", "components"}
 

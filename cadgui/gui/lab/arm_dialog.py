@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
 )
 
 from cadgui.errors import InputError
-from cadgui.gui.lab.parameter_form import Parameter, ParameterForm, parameters_of
+from cadgui.gui.lab.parameter_form import ParameterForm
 from cadgui.gui.widgets import STRETCH, Banner, Label, column, row, scrolling, set_role, tooltip
 from cadgui.learn.arms import Arm, Parameters, check_arm
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.progress import ProgressCallback
-from cadgui.registry import Registry
+from cadgui.registry import Parameter, Registry
 
 Catalogue = dict[str, dict[str, list[Parameter]]]
 """Every method's parameters, by kind and name."""
@@ -28,7 +28,7 @@ _REGISTRIES = (SELECTORS, TUNERS, CLASSIFIERS)
 
 
 def read_catalogue(report: ProgressCallback) -> Catalogue:
-    return {r.kind: {name: parameters_of(entry) for name, entry in r.items()} for r in _REGISTRIES}
+    return {r.kind: {name: [*r[name].parameters().values()] for name in r} for r in _REGISTRIES}
 
 
 class MethodChooser(QWidget):

@@ -1,37 +1,13 @@
 """A form for a method's own parameters, built from its signature."""
 
-import inspect
 import json
-from dataclasses import dataclass
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from cadgui.gui.widgets import Label
 from cadgui.learn.arms import Parameters
-from cadgui.registry import Entry
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    default: Any
-    choices: tuple[Any, ...]
-
-
-def parameters_of(entry: Entry) -> list[Parameter]:
-    """This imports the method, so call it off the window's thread."""
-    arguments = inspect.signature(entry.load(), eval_str=True).parameters
-    return [
-        Parameter(name, default, _choices(arguments[name].annotation))
-        for name, default in entry.parameters().items()
-    ]
-
-
-def _choices(annotation: Any) -> tuple[Any, ...]:
-    if annotation is bool:
-        return True, False
-    return get_args(annotation) if get_origin(annotation) is Literal else ()
+from cadgui.registry import Parameter
 
 
 class ParameterForm(QWidget):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
@@ -76,18 +76,4 @@ def configure(name: str, parameters: Parameters | None = None) -> Method:
         raise InputError(
             f"{name} chooses among classifiers itself. Name a single one, such as svm."
         )
-    try:
-        return kind.model_validate(dict(parameters or {}))
-    except ValidationError as error:
-        problems = error.errors()
-        field = str(problems[0]["loc"][0])
-        if field not in kind.model_fields:
-            known = ", ".join(kind.model_fields)
-            raise InputError(f"{name} has no parameter {field!r}. Choose from {known}.") from None
-        wanted = (
-            p["msg"].removeprefix("Input should be ") for p in problems if p["loc"][0] == field
-        )
-        raise InputError(
-            f"The {field} of {name} cannot be {problems[0]['input']!r}. "
-            f"It should be {', or '.join(wanted)}."
-        ) from None
+    return kind(**CLASSIFIERS.check(name, parameters or {}))

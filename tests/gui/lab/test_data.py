@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QLabel, QPushButton
 
-from cadgui.gui.lab.parameter_form import ParameterForm, parameters_of
+from cadgui.gui.lab.parameter_form import ParameterForm
 from cadgui.gui.lab.plan_form import PlanForm
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
@@ -117,6 +117,7 @@ def test_every_presets_parameters_survive_their_form(qtbot):
     for arm in (arm for name in preset_names() for arm in load_preset(name).arms):
         for registry in (SELECTORS, TUNERS, CLASSIFIERS):
             given = getattr(arm, f"{registry.kind}_parameters")
-            form = ParameterForm(parameters_of(registry[getattr(arm, registry.kind)]), given)
+            parameters = registry[getattr(arm, registry.kind)].parameters()
+            form = ParameterForm(list(parameters.values()), given)
             assert form.values() == given
             form.deleteLater()

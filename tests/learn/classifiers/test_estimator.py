@@ -172,7 +172,7 @@ def test_a_rare_class_is_still_called(name, parameters):
     [
         ("svn", {}, "Choose from svm"),
         ("svm", {"c": 1}, "no parameter 'c'"),
-        ("svm", {"C": float("nan")}, "C of svm cannot be nan"),
+        ("svm", {"C": float("nan")}, "svm cannot take C = nan"),
         ("svm", {"gamma": "scale"}, "'auto'"),
         ("knn", {"k": 0}, "greater than 0"),
         ("knn", {"class_weight": [1, 2, 3]}, r"classes \(0, 1\)"),
