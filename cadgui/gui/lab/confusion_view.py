@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 
 from cadgui.arrays import Array
 from cadgui.gui.lab.state import StudyState
-from cadgui.gui.lab.table import Cell, Table, number
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import STRETCH, ElidedLabel, button, column, row
+from cadgui.gui.widgets.table import Cell, Table, number
 
 
 class ConfusionView(QWidget):

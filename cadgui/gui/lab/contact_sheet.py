@@ -12,10 +12,11 @@ from cadgui.arrays import Array
 from cadgui.data.cases import Case
 from cadgui.features.recipes import Recipe
 from cadgui.gui.jobs import JobRunner, ignore
-from cadgui.gui.lab.table import ROOT, Index, Role
 from cadgui.gui.theme import theme
 from cadgui.gui.viewer.raster import to_qimage
 from cadgui.gui.widgets import tooltip
+from cadgui.gui.widgets.table import _ROOT as ROOT
+from cadgui.gui.widgets.table import Index, Role
 from cadgui.progress import ProgressCallback
 
 _SIDE = 96

@@ -11,9 +11,9 @@ from cadgui.data.roles import Roles
 from cadgui.gui.lab.contact_sheet import ContactSheet
 from cadgui.gui.lab.preparation import Preparation, Preview
 from cadgui.gui.lab.roles_form import RolesForm
-from cadgui.gui.lab.table import Cell, Index, Table, number
 from cadgui.gui.lab.wording import left_out_text
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, row, scrolling
+from cadgui.gui.widgets.table import Cell, Index, Table, number
 from cadgui.study.dataset import Dataset
 
 _ROWS_SHOWN, _FEATURES_SHOWN, _COLUMNS_SHOWN = 200, 6, 500

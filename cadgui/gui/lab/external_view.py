@@ -21,10 +21,10 @@ from cadgui.gui.lab.plot import DASHED, Plot
 from cadgui.gui.lab.preparation import Preview, naming_fields, send_preview
 from cadgui.gui.lab.roles_form import RolesForm
 from cadgui.gui.lab.state import StudyState
-from cadgui.gui.lab.table import Cell, Table
 from cadgui.gui.lab.wording import left_out_text, progress_text
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, row, scrolling
+from cadgui.gui.widgets.table import Cell, Table
 from cadgui.model.shipped import SUFFIX, shipped_models
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.export import estimate_columns

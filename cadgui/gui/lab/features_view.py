@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QWidget
 from cadgui.features.glossary import describe
 from cadgui.gui.lab.plot import Plot
 from cadgui.gui.lab.state import StudyState
-from cadgui.gui.lab.table import Cell, Table
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import ElidedLabel, column, row
+from cadgui.gui.widgets.table import Cell, Table
 
 _LISTED = 500
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFrame, QWidget
 
 from cadgui.gui.lab.state import StudyState
-from cadgui.gui.lab.table import Cell, Table, number
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import STRETCH, ElidedLabel, Label, column, row, set_role, set_tooltip
+from cadgui.gui.widgets.table import Cell, Table, number
 from cadgui.study.results import ArmResult
 from cadgui.study.statistics.metrics import METRICS
 

@@ -1,11 +1,18 @@
-"""A read-only table that sorts by value and shows its text as it is."""
+"""The model behind every table and list, and a read-only table that sorts by value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -14,64 +21,105 @@ from cadgui.gui.widgets import tooltip
 
 Role = Qt.ItemDataRole
 Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
+Row = TypeVar("Row")
+_ROOT = QModelIndex()
 _WIDEST_COLUMN = 320
-# Qt asks for every role of every cell at each repaint, so most are turned away quickly.
-_FOREGROUND = Role.ForegroundRole
-_PARTS = {Role.DisplayRole, Role.DecorationRole, Role.ToolTipRole}
 
 
 @dataclass(frozen=True)
 class Cell:
+    """What one cell or header shows. Its text stays plain text."""
+
     text: str
     value: float | None = None
     """What a number sorts by."""
     tip: str = ""
     colour: str = "text"
     swatch: QColor | None = None
+    picture: QPixmap | None = None
+    shade: QColor | None = None
+    """The background of a heat map's cell, whose text is centred."""
 
 
 def number(value: float | None, style: str = ".3f") -> Cell:
-    return (
-        Cell("–", colour="muted")
-        if value is None or value != value
-        else Cell(format(value, style), value)
-    )
+    if value is None or value != value:
+        return Cell("–", colour="muted")
+    return Cell(format(value, style), value)
 
 
-class _Model(QAbstractTableModel):
-    def __init__(self, parent: QTableView) -> None:
+# Qt asks for every role of every cell at each repaint, so the others are turned away quickly.
+_PARTS: dict[int, Callable[[Cell], object]] = {
+    Role.DisplayRole: lambda cell: cell.text,
+    Role.ToolTipRole: lambda cell: tooltip(cell.tip or cell.text),
+    Role.DecorationRole: lambda cell: _dot(cell.swatch.rgb()) if cell.swatch else cell.picture,
+    Role.ForegroundRole: lambda cell: theme.colour(cell.colour),
+    Role.BackgroundRole: lambda cell: cell.shade,
+    Role.TextAlignmentRole: lambda cell: cell.shade and Qt.AlignmentFlag.AlignCenter,
+}
+_HEADER_ROLES = {Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole}
+
+
+class TableModel(QAbstractTableModel, Generic[Row]):
+    """Rows of any type, for a table view or, with one column, a list view."""
+
+    def __init__(
+        self,
+        parent: QObject,
+        cell: Callable[[Row, int], Cell],
+        selectable: Callable[[Row], bool] = lambda row: True,
+    ) -> None:
+        """`cell(row, column)` is asked only for what is in view."""
         super().__init__(parent)
-        self.headers: Sequence[Cell] = ()
-        self.rows: list[Sequence[Cell]] = []
+        self._cell, self._selectable = cell, selectable
+        self.headers: Sequence[Cell] = [Cell("")]
+        self.rows: list[Row] = []
 
-    def rowCount(self, parent: Index = ROOT) -> int:
+    def set_rows(self, rows: Sequence[Row], headers: Sequence[Cell] | None = None) -> bool:
+        """Show `rows`, and return whether the view must select its current row again.
+
+        The scroll position stays where rows were only appended, changed or reordered.
+        """
+        rows, known = list(rows), len(self.rows)
+        same_columns = headers in (None, self.headers)
+        if same_columns and rows[:known] == self.rows:
+            if len(rows) > known:
+                self.beginInsertRows(_ROOT, known, len(rows) - 1)
+                self.rows = rows
+                self.endInsertRows()
+            return False
+        if same_columns and len(rows) == known:
+            self.layoutAboutToBeChanged.emit()
+            self.rows = rows
+            self.layoutChanged.emit()
+            self.headerDataChanged.emit(Qt.Orientation.Vertical, 0, known - 1)
+        else:
+            self.beginResetModel()
+            self.rows, self.headers = rows, self.headers if headers is None else headers
+            self.endResetModel()
+        return True
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index = ROOT) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return len(self.headers)
 
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        selectable = index.isValid() and self._selectable(self.rows[index.row()])
+        return super().flags(index) if selectable else Qt.ItemFlag.NoItemFlags
+
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == _FOREGROUND:
-            return theme.colour(self.rows[index.row()][index.column()].colour)
-        return _part(self.rows[index.row()][index.column()], role) if role in _PARTS else None
+        part = _PARTS.get(role)
+        return part and part(self._cell(self.rows[index.row()], index.column()))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if orientation == Qt.Orientation.Vertical:
-            return (
-                _part(_shortened(self.rows[section][0]), role) if section < len(self.rows) else None
-            )
-        if role == Role.InitialSortOrderRole and section:
+        across = orientation == Qt.Orientation.Horizontal
+        if across and role == Role.InitialSortOrderRole and section:
             return Qt.SortOrder.DescendingOrder.value
-        return _part(self.headers[section], role) if section < len(self.headers) else None
-
-
-def _part(cell: Cell, role: int) -> object:
-    if role == Role.DecorationRole and cell.swatch:
-        return _dot(cell.swatch.rgb())
-    if role == Role.ToolTipRole:
-        return tooltip(cell.tip or cell.text)
-    return cell.text if role == Role.DisplayRole else None
+        if role not in _HEADER_ROLES or section >= len(self.headers if across else self.rows):
+            return None
+        cell = self.headers[section] if across else _shortened(self._cell(self.rows[section], 0))
+        return _PARTS[role](cell)
 
 
 def _shortened(cell: Cell) -> Cell:
@@ -104,7 +152,8 @@ class Table(QTableView):
         super().__init__(showGrid=False, wordWrap=False)
         self._pinned = pinned
         self.setTabKeyNavigation(False)
-        self._model = _Model(self)
+        self._model: TableModel[Sequence[Cell]] = TableModel(self, lambda row, place: row[place])
+        self._headers: Sequence[Cell] = ()
         self._given: Sequence[Sequence[Cell]] = ()
         self.current: str | None = None
         self._filling = False
@@ -131,24 +180,23 @@ class Table(QTableView):
         return [[cell.text for cell in row] for row in self._model.rows]
 
     def fill(
-        self, headers: Sequence[Cell], rows: Sequence[Sequence[Cell]], current: str | None = None
+        self,
+        headers: Sequence[Cell | str],
+        rows: Sequence[Sequence[Cell | str]],
+        current: str | None = None,
     ) -> None:
-        """The order that the user chose, and the scroll position, stay."""
-        model, before, self._given = self._model, self._given, rows
-        if reshaped := (headers, len(rows)) != (model.headers, len(model.rows)):
-            model.beginResetModel()
-            model.headers, model.rows = headers, list(rows)
-            model.endResetModel()
-            self.setColumnHidden(0, self._pinned)
-        if reshaped or rows != before:
-            self._fit_columns()
-        self.current = current
+        """Show `rows` with `current` selected. The user's order and scroll position stay."""
+        before = self._headers, self._given
+        self._headers, self._given, self.current = _cells(headers), [*map(_cells, rows)], current
         self._refill()
+        if (self._headers, self._given) != before:
+            self.setColumnHidden(0, self._pinned)
+            self._fit_columns()
 
     def _fit_columns(self) -> None:
         """Qt's own fitting asks for every cell many times over."""
         metrics = self.fontMetrics()
-        for place, header in enumerate(self._model.headers):
+        for place, header in enumerate(self._headers):
             longest = max((row[place].text for row in self._given[:200]), key=len, default="")
             swatch = 24 if self._given and self._given[0][place].swatch else 0
             content = metrics.horizontalAdvance(longest) + swatch + 20
@@ -158,16 +206,12 @@ class Table(QTableView):
     def _refill(self) -> None:
         header = self.horizontalHeader()
         rows, place = list(self._given), header.sortIndicatorSection()
-        if 0 <= place < len(self._model.headers):
+        if 0 <= place < len(self._headers):
             descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
             rows.sort(key=lambda row: (row[place].value or 0, row[place].text), reverse=descending)
             rows.sort(key=lambda row: row[place].value is None)
         self._filling = True
-        if rows != self._model.rows:
-            self._model.layoutAboutToBeChanged.emit()
-            self._model.rows = rows
-            self._model.layoutChanged.emit()
-            self._model.headerDataChanged.emit(Qt.Orientation.Vertical, 0, len(rows) - 1)
+        self._model.set_rows(rows, self._headers)
         names = [row[0].text for row in rows]
         if self.current in names:
             self.setAutoScroll(False)
@@ -179,3 +223,7 @@ class Table(QTableView):
         if not self._filling and (selected := self.selectionModel().selectedRows()):
             self.current = self._model.rows[selected[0].row()][0].text
             self.picked.emit(self.current)
+
+
+def _cells(row: Sequence[Cell | str]) -> list[Cell]:
+    return [Cell(cell) if isinstance(cell, str) else cell for cell in row]

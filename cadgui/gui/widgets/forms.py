@@ -1,0 +1,195 @@
+"""Fields, the layout that labels them, and the dialog that asks for a few values.
+
+Every field has `value()`, and `put(value)`, which sets it without counting as an edit.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, SignalInstance
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QWidget,
+)
+
+from cadgui.errors import InputError
+from cadgui.gui.widgets import Banner, Label, column, set_role, set_tooltip, tooltip
+
+FormRow = tuple[str, QWidget] | tuple[str, QWidget, str]
+"""A label, its field and perhaps a tooltip. A field without a label takes the whole width."""
+_LABEL_EMS = 6
+
+
+class Field:
+    """What the fields share. Scrolling past one never changes it."""
+
+    edited: SignalInstance
+    value: Callable[[], Any]
+    put: Callable[[Any], None]
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class NumberField(Field, QDoubleSpinBox):
+    """With no decimals it holds an `int`, which unlike Qt's own may exceed 31 bits."""
+
+    def __init__(
+        self,
+        value: float,
+        least: float,
+        most: float,
+        decimals: int = 0,
+        unit: str = "",
+        step: float = 1,
+        zero: str = "",
+    ) -> None:
+        """`zero` is a word such as "automatic", shown for the least value. Its value is None."""
+        super().__init__(decimals=decimals, minimum=least, maximum=most, singleStep=step)
+        self.setSuffix(unit and f" {unit}")
+        self.setSpecialValueText(zero)
+        self.edited = self.valueChanged
+        self.put(value)
+
+    def value(self) -> Any:
+        value = QDoubleSpinBox.value(self)
+        if self.specialValueText() and value == self.minimum():
+            return None
+        return value if self.decimals() else round(value)
+
+    def put(self, value: float | None) -> None:
+        """The range widens to hold `value`."""
+        value = self.minimum() if value is None else value
+        with QSignalBlocker(self):
+            self.setRange(min(value, self.minimum()), max(value, self.maximum()))
+            self.setValue(value)
+
+    def textFromValue(self, value: float) -> str:
+        text = self.locale().toString(value, "f", -128)  # The shortest exact form.
+        return text.replace(self.locale().groupSeparator(), "")
+
+
+class Choice(Field, QComboBox):
+    def __init__(self, summaries: Mapping[str, str] | None = None) -> None:
+        """Offer the keys of `summaries`, with their values as tooltips."""
+        super().__init__(minimumContentsLength=8)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.edited = self.activated
+        for name, summary in (summaries or {}).items():
+            self.addItem(name, name)
+            self.setItemData(self.count() - 1, tooltip(summary), Qt.ItemDataRole.ToolTipRole)
+
+    def value(self) -> Any:
+        return self.currentData()
+
+    def put(self, value: Any, title: str = "") -> None:
+        """A value that is not on offer is added, under `title`."""
+        if self.findData(value) < 0:
+            self.addItem(title or str(value), value)
+        self.setCurrentIndex(self.findData(value))
+
+
+class TickBox(Field, QCheckBox):
+    def __init__(self, text: str, ticked: bool = False, name: str = "") -> None:
+        super().__init__(text.replace("&", "&&"))
+        self.setObjectName(name)
+        self.edited = self.clicked
+        self.put(ticked)
+
+    def value(self) -> bool:
+        return self.isChecked()
+
+    def put(self, value: bool) -> None:
+        self.setChecked(value)
+
+
+class TextField(Field, QLineEdit):
+    def __init__(self, text: str = "", hint: str = "") -> None:
+        super().__init__(text, placeholderText=hint)
+        self.edited = self.editingFinished
+
+    def value(self) -> str:
+        return self.text().strip()
+
+    def put(self, value: str | None) -> None:
+        self.setText(value or "")
+
+
+def form(*rows: FormRow, on_edited: Callable[[], object] | None = None) -> QFormLayout:
+    """Lay out labelled fields. `on_edited` is called when the user changes one."""
+    layout = QFormLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for label, field, *tip in rows:
+        if tip:
+            set_tooltip(field, *tip)
+        if label:
+            field.setAccessibleName(label)
+            text = Label(label)
+            least = max(_LABEL_EMS * text.fontMetrics().height(), text.sizeHint().width())
+            text.setMinimumSize(least, field.sizeHint().height())
+            layout.addRow(text, field)
+        else:
+            layout.addRow(field)
+        if isinstance(field, Field):
+            field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            if on_edited:
+                field.edited.connect(lambda *_: on_edited())
+    return layout
+
+
+class FormDialog(QDialog):
+    """A sentence, some fields and a button. It shows at once, and never blocks the event loop."""
+
+    def __init__(
+        self,
+        title: str,
+        text: str,
+        rows: Sequence[FormRow] = (),
+        action: str = "",
+        on_accepted: Callable[[], object] = lambda: None,
+        check: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Without an `action` there is only a Close button.
+
+        An `InputError` from `check` is shown in the dialog, which stays open. Otherwise it closes,
+        and `on_accepted` is called.
+        """
+        super().__init__(QApplication.activeWindow())
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(440)
+        self._check = check
+        self.banner = Banner()
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel" if action else "Close", buttons.ButtonRole.RejectRole)
+        if action:
+            self.button = buttons.addButton(action, buttons.ButtonRole.AcceptRole)
+            self.button.setDefault(True)
+            set_role(self.button, "primary")
+        buttons.accepted.connect(self._accept_if_valid)
+        buttons.rejected.connect(self.reject)
+        self.accepted.connect(on_accepted, Qt.ConnectionType.DirectConnection)
+        fields = form(*rows)
+        fields.setVerticalSpacing(8)
+        parts = Label(text, wrap=True), fields, self.banner, buttons
+        self.setLayout(column(*parts, margin=16, spacing=14))
+        width = max(self.sizeHint().width(), self.minimumWidth())
+        self.resize(width, self.heightForWidth(width))  # Qt's own choice stops at 2/3 of a screen.
+        self.open()
+
+    def _accept_if_valid(self) -> None:
+        try:
+            self._check()
+        except InputError as error:
+            self.banner.fail(str(error))
+        else:
+            self.accept()
