@@ -16,7 +16,7 @@ from cadgui.arrays import Array
 from cadgui.data.sources import read_data
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.scanning import scan
-from cadgui.study.audit.run import audit
+from cadgui.study.audit.checks import audit
 
 SHAPES = (480, 640), (1518, 2024)
 COLUMNS = "100 rows; 2,500, 25,000 columns"

@@ -40,7 +40,7 @@ def audit(
 
     from cadgui.data.roles import Roles
     from cadgui.data.sources import read_data
-    from cadgui.study.audit.run import audit
+    from cadgui.study.audit.checks import audit
 
     roles = Roles(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
     source = read_data(data, roles)

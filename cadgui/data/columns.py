@@ -1,9 +1,8 @@
-"""What a table's columns are for, judged from their names, and the labels and patients in them."""
+"""The roles of a table's columns, judged from their names, and the labels and patients in them."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from unicodedata import normalize
 
 import numpy as np
@@ -25,7 +24,6 @@ _ROLES = {
     "bookkeeping": r"diagnostics.*|generalinfo.*|unnamed\d*|index|idx|rowid|row|no|nr|number|fold"
     "|split|set|cohort|batch|site|cent(er|re)|group|date|year|status|reason|frame|slice|box|region",
 }
-_ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uid|date)$|^(id|date)[\W_])|[a-z](ID|Id|UID|Date)$")
 # These stand for a missing number, but can be classes.
 _NO_LABEL = MISSING - {"none", "-", "nd"}
 
@@ -37,16 +35,13 @@ _WDBC_MEASURES = (
 
 def has_role(column: str, *roles: str) -> bool:
     """Whether the name is usual for one of these roles, or for any role if none is given."""
-    return bool(_pattern(roles).fullmatch(plain_name(column)))
+    return bool(
+        re.fullmatch("|".join(_ROLES[role] for role in roles or _ROLES), plain_name(column))
+    )
 
 
 def is_bookkeeping(column: str) -> bool:
     return has_role(column) or not plain_name(column)
-
-
-def may_be_id(column: str) -> bool:
-    """Only the values can tell: "hospital_id" is an ID, but "glcm_Id" is a texture feature."""
-    return bool(_ID_WORD.search(column))
 
 
 def find_column(columns: Sequence[str], role: str, named: str | None = None) -> str | None:
@@ -54,9 +49,7 @@ def find_column(columns: Sequence[str], role: str, named: str | None = None) -> 
     if named:
         matches = match_columns([named, f"column {named}"], columns)
         if not matches:
-            shown = ", ".join(
-                [*columns[:8], "...", *columns[-3:]] if len(columns) > 12 else columns
-            )
+            shown = ", ".join([*columns[:8], "...", *columns[-3:]] if columns[12:] else columns)
             raise InputError(f"There is no column {named!r} for --{role}. The columns: {shown}.")
         return next(iter(matches.values()))
     usual = [column for column in columns if has_role(column, role)]
@@ -86,31 +79,23 @@ def tidy_patients(cells: Sequence[str], pattern: str | None) -> list[str]:
     for cell in cells:
         if re.fullmatch(r"\d[.,]\d{1,5}E\+\d\d", cell):
             raise InputError(f"A spreadsheet has rounded the ID {cell}. Save that column as text.")
-    return tidy_labels([_cut(cell, pattern) for cell in cells] if pattern else cells)
+    return tidy_labels([_apply_pattern(cell, pattern) for cell in cells] if pattern else cells)
 
 
-def invented_names(text: Array) -> list[str]:
+def default_names(text: Array) -> list[str]:
     """Names for a table without a header: "column 1" and so on, but for an evident ID and label."""
     distinct = [set(column) - {""} for column in text.T.tolist()]
     if _is_wdbc(text, distinct):
         kinds = ("mean", "se", "worst")
         return ["id", "diagnosis", *(f"{m}_{kind}" for kind in kinds for m in _WDBC_MEASURES)]
     names = [f"column {i}" if cells else "" for i, cells in enumerate(distinct, 1)]
-    words = [
-        i
-        for i, cells in enumerate(distinct)
-        if 1 < len(cells) <= 10 and not any(map(is_number, cells))
-    ]
+    few = [i for i, cells in enumerate(distinct) if 1 < len(cells) <= 10]
+    words = [i for i in few if not any(map(is_number, distinct[i]))]
     if len(words) == 1:
         names[words[0]] = "label"
     if len(distinct[0]) > 0.9 * len(text) and all(re.fullmatch(r"\w+", c) for c in distinct[0]):
         names[0] = "id"
     return names
-
-
-@cache
-def _pattern(roles: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(_ROLES[role] for role in roles or _ROLES))
 
 
 def _is_wdbc(text: Array, distinct: list[set[str]]) -> bool:
@@ -123,7 +108,7 @@ def _is_wdbc(text: Array, distinct: list[set[str]]) -> bool:
     return bool(np.all(worst >= means) and 6 < means[2] / means[0] < 7.5)
 
 
-def _cut(cell: str, pattern: str) -> str:
+def _apply_pattern(cell: str, pattern: str) -> str:
     try:
         match = re.search(pattern, cell)
     except re.error as error:

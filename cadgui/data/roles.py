@@ -66,15 +66,9 @@ def _evidently_positive(classes: list[str]) -> list[str]:
         for name, text in plain.items()
         if _NEGATIVE.fullmatch(text) or text == "-1" or "benign" in text.split()
     ]
+    ignored = set() if len(classes) == 2 and negative else _ONLY_BESIDE_A_NEGATIVE
     return [
         name
         for name, text in plain.items()
-        if name not in negative
-        and any(_POSITIVE.fullmatch(word) for word in text.split())
-        and (_says_disease(text) or (len(classes) == 2 and negative))
+        if name not in negative and any(map(_POSITIVE.fullmatch, set(text.split()) - ignored))
     ]
-
-
-def _says_disease(text: str) -> bool:
-    words = set(text.split()) - _ONLY_BESIDE_A_NEGATIVE
-    return any(_POSITIVE.fullmatch(word) for word in words)

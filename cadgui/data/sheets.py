@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from cadgui.arrays import Array
-from cadgui.data.columns import has_role, invented_names
+from cadgui.data.columns import default_names, has_role
 from cadgui.errors import InputError
 from cadgui.files import restore_text
-from cadgui.formats import identify
+from cadgui.formats import identify, open_unpacked
+from cadgui.limits import check_table
 from cadgui.phrases import listed
-from cadgui.text.cells import Cells, split_cells
-from cadgui.text.lines import read_lines
+from cadgui.text.cells import Cells, gather_cells, read_lines, split_cells
 from cadgui.text.numbers import MISSING, is_number
 
 _TOTALS = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std|count|min|max", re.I)
@@ -30,18 +31,12 @@ class Sheet:
     notes: tuple[str, ...]
 
     def text(self, column: str) -> list[str]:
-        return [
-            restore_text(cell) for cell in self.cells.text[:, self.columns.index(column)].tolist()
-        ]
+        return list(map(restore_text, self.cells.text[:, self.columns.index(column)].tolist()))
 
 
 def read_sheet(path: Path) -> Sheet:
-    if identify(path) == "workbook":
-        from cadgui.data.workbooks import read_workbook
-
-        cells, notes = read_workbook(path)
-    else:
-        cells, notes = split_cells(read_lines(path)), ()
+    is_workbook = identify(path) == "workbook"
+    cells, notes = _read_workbook(path) if is_workbook else (split_cells(read_lines(path)), ())
     if not len(cells.text):
         raise InputError("It has no rows.")
     top = _top_row(cells.text)
@@ -49,12 +44,10 @@ def read_sheet(path: Path) -> Sheet:
     if _is_header(names, cells.text[top + 1 : top + _TOP_ROWS]):
         names, rows = _below_header(names, cells, top)
     else:
-        names, rows = invented_names(cells.text[top:]), np.arange(top, len(cells.text))
+        names, rows = default_names(cells.text[top:]), np.arange(top, len(cells.text))
     start, end = int(_is_units_row(cells.text[rows[:2]])), _end_of_data(cells.text, rows)
     if left_out := [*cells.lines[:top], *cells.lines[rows[:start]], *cells.lines[rows[end:]]]:
-        notes += (
-            f"Lines left out as titles, units or totals: {listed(list(map(str, left_out)))}.",
-        )
+        notes += (f"Lines left out as titles, units or totals: {listed([*map(str, left_out)])}.",)
     rows = rows[start:end]
     if not len(rows):
         raise InputError("It has a header but no rows.")
@@ -65,6 +58,37 @@ def read_sheet(path: Path) -> Sheet:
         raise InputError(f"More than one column is called {repeated[0]!r}. Rename them.")
     lengths = np.searchsorted(kept, cells.lengths[rows])
     return Sheet(columns, Cells(text[:, kept], lengths, cells.lines[rows]), notes)
+
+
+def _read_workbook(path: Path) -> tuple[Cells, tuple[str, ...]]:
+    """Return the largest visible sheet's cells, and a note if there are others."""
+    with open_unpacked(path) as file:
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = {}
+    for about in book.sheets_metadata:
+        if about.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            check_table(sheet.total_height, sheet.total_width)
+            rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
+            cells = gather_cells((line, list(map(_cell_text, row))) for line, row in rows)
+            if cells.text.size:
+                sheets[about.name] = cells
+    if not sheets:
+        raise InputError("The workbook is empty.")
+    name = max(sheets, key=lambda name: sheets[name].text.size)
+    chosen = sheets.pop(name)
+    for other, cells in sheets.items():
+        if cells.text[0].tolist() == chosen.text[0].tolist():
+            raise InputError(
+                f"Sheets {name!r} and {other!r} have the same columns. Put all cases on one sheet."
+            )
+    return chosen, (f"Only the largest sheet, {name!r}, is read.",) * bool(sheets)
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else repr(value)
+    return str(value)
 
 
 def _top_row(text: Array) -> int:

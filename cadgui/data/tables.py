@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.data.columns import find_column, has_role, is_bookkeeping, may_be_id
+from cadgui.data.columns import find_column, has_role, is_bookkeeping
 from cadgui.data.identities import read_identities
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
+
+# Only the values can tell: "hospital_id" is an ID, but "glcm_Id" is a texture feature.
+_ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uid|date)$|^(id|date)[\W_])|[a-z](ID|Id|UID|Date)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +36,11 @@ class FeatureTable:
 
 def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     columns, cells = sheet.columns, sheet.cells
-    name_column = find_column(columns, "id") or _nameless_ids(sheet)
+    name_column = find_column(columns, "id") or _unnamed_id_column(sheet)
     names = sheet.text(name_column) if name_column else [""] * len(cells.text)
     known = read_identities(sheet, roles, name_column)
     column_roles = ({name_column: "case name"} if name_column else {}) | known.column_roles
-    candidates = [
-        i
-        for i, column in enumerate(columns)
-        if column not in column_roles and not is_bookkeeping(column)
-    ]
+    candidates = [i for i, c in enumerate(columns) if not (c in column_roles or is_bookkeeping(c))]
     marks = decimal_marks(cells.text[:: len(cells.text) // 200 + 1][:, candidates])
     features = {}
     for index in candidates:
@@ -67,7 +66,7 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     )
 
 
-def _nameless_ids(sheet: Sheet) -> str | None:
+def _unnamed_id_column(sheet: Sheet) -> str | None:
     """Without an ID column, a file name or a first column of distinct words names the cases."""
     files = [column for column in sheet.columns if has_role(column, "image")]
     first = sheet.cells.text[:, 0].tolist()
@@ -89,7 +88,7 @@ def _read_feature(sheet: Sheet, index: int, marks: str) -> tuple[Array | None, s
         return None, "not used: empty"
     if len(values) >= 10 and np.all(np.diff(values) == 1):
         return None, "not used: row number"
-    numbered = may_be_id(sheet.columns[index]) and not np.any(np.modf(values)[0] > 0)
+    numbered = _ID_WORD.search(sheet.columns[index]) and not np.any(np.modf(values)[0] > 0)
     if numbered or (index == 0 and _looks_like_ids(cells.tolist())):
         return None, "not used: looks like an ID"
     return values, "feature"

@@ -11,7 +11,7 @@ from cadgui.data.sources import read_data
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.audit.run import audit
+from cadgui.study.audit.checks import audit
 from cadgui.study.dataset import Dataset, Description, LeftOut
 from cadgui.study.measuring import Measured, extract_cases
 from cadgui.study.plan import StudyPlan

@@ -12,7 +12,7 @@ from cadgui.model.assessment import SEEN
 from cadgui.model.card import Estimate
 from cadgui.model.model import Model
 from cadgui.progress import ProgressCallback, silent
-from cadgui.study.audit.run import audit
+from cadgui.study.audit.checks import audit
 from cadgui.study.dataset import LeftOut
 from cadgui.study.preparing import NO_LABEL, require_labels
 from cadgui.study.statistics.bootstrap import Bootstrap

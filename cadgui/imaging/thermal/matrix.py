@@ -11,8 +11,7 @@ from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.thermal.units import stated_unit, to_celsius, typical_value
 from cadgui.limits import check_shape
-from cadgui.text.cells import Cells, split_cells
-from cadgui.text.lines import find_separator, read_lines
+from cadgui.text.cells import Cells, find_separator, read_lines, split_cells
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
 
 UNKNOWN_UNIT = "unknown"

@@ -25,15 +25,15 @@ _MOST_PATIENTS = 1500
 _FOLDS = 5
 
 
-def suspect_columns(columns: Mapping[str, Sequence[object]]) -> dict[str, Array]:
+def acquisition_columns(columns: Mapping[str, Sequence[object]]) -> dict[str, Array]:
     """Those columns that tell of the acquisition. Others, such as age, may rightly predict."""
-    suspects = {}
+    found = {}
     for name, values in columns.items():
         if re.search(_ACQUISITION, plain_name(name)):
             cells = list(map(str, values))
             is_date = re.search("date|year", plain_name(name))
-            suspects[f"the column {name!r}"] = dates_in_order(cells) if is_date else np.array(cells)
-    return suspects
+            found[f"the column {name!r}"] = dates_in_order(cells) if is_date else np.array(cells)
+    return found
 
 
 def dates_in_order(dates: list[str]) -> Array:
@@ -42,12 +42,14 @@ def dates_in_order(dates: list[str]) -> Array:
     return np.unique(keys, return_inverse=True)[1][:, None].astype(float)
 
 
-def shortcuts(suspects: dict[str, Array], classes: Array, groups: Array) -> Iterator[AuditFinding]:
-    """Each suspect whose cross-validated AUC is high, and beats that of every shuffle of labels."""
+def shortcuts(
+    confounders: dict[str, Array], classes: Array, groups: Array
+) -> Iterator[AuditFinding]:
+    """Report each confounder whose cross-validated AUC is high, and beats every shuffle's."""
     rng = np.random.default_rng(0)
     rows = _one_row_each(classes, groups, rng)
     names, labels = np.unique(classes[rows], return_inverse=True)
-    if len(names) < 2 or not suspects:
+    if len(names) < 2 or not confounders:
         return
     fold = np.empty(len(rows), int)
     shuffled = np.tile(labels[:, None], _SHUFFLES)
@@ -55,8 +57,8 @@ def shortcuts(suspects: dict[str, Array], classes: Array, groups: Array) -> Iter
         fold[test] = number
         shuffled[test] = rng.permuted(shuffled[test], axis=0)
 
-    for suspect, values in suspects.items():
-        weights = _likeness(values[rows]) * (fold[:, None] != fold)
+    for confounder, values in confounders.items():
+        weights = _kernel_weights(values[rows]) * (fold[:, None] != fold)
         weights /= weights.sum(axis=1, keepdims=True)
         candidates = range(len(names) == 2, len(names))
         aucs = {k: float(_aucs(weights, labels[:, None] == k)[0]) for k in candidates}
@@ -65,7 +67,7 @@ def shortcuts(suspects: dict[str, Array], classes: Array, groups: Array) -> Iter
                 target = "the label" if len(names) == 2 else f"the class {str(names[k])!r}"
                 yield AuditFinding(
                     kind="shortcut",
-                    text=f"Shortcut: {suspect} alone predicts {target} (cross-validated AUC "
+                    text=f"Shortcut: {confounder} alone predicts {target} (cross-validated AUC "
                     f"{aucs[k]:.2f}). A model may learn how the classes were collected, and "
                     "fail elsewhere. Match the classes on it, or validate on other data.",
                     serious=True,
@@ -84,7 +86,7 @@ def _one_row_each(classes: Array, groups: Array, rng: np.random.Generator) -> Ar
     return np.concatenate(kept) if kept else rows[:0]
 
 
-def _likeness(values: Array) -> Array:
+def _kernel_weights(values: Array) -> Array:
     """(rows, rows) weights of a kernel smoother, never quite 0 so that every row has a score."""
     if values.dtype.kind != "f":
         return (values[:, None] == values) + 1e-6

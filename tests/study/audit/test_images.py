@@ -8,8 +8,8 @@ import pytest
 from cadgui.data.cases import Case, CaseList
 from cadgui.data.sources import read_data
 from cadgui.errors import Cancelled
-from cadgui.study.audit import glance
-from cadgui.study.audit.run import audit
+from cadgui.study.audit import images
+from cadgui.study.audit.checks import audit
 
 
 def scene(seed, shape=(150, 180)):
@@ -131,7 +131,7 @@ def test_unreadable_cases_are_passed_over(saved):
 def test_a_second_audit_decodes_nothing(saved, monkeypatch):
     data = CaseList(saved([scene(0), scene(1), scene(0)[5:]]))
     first = audit(data)
-    monkeypatch.delattr(glance, "open_case")
+    monkeypatch.delattr(images, "open_case")
     assert audit(data) == first
 
 

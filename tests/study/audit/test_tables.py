@@ -4,8 +4,8 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 
 from cadgui.data.sources import read_data
 from cadgui.data.tables import FeatureTable
-from cadgui.study.audit.run import audit
-from cadgui.study.audit.shortcuts import shortcuts, suspect_columns
+from cadgui.study.audit.checks import audit
+from cadgui.study.audit.shortcuts import acquisition_columns, shortcuts
 
 
 def table(values, labels, names=None, patients=None, columns=None):
@@ -125,7 +125,9 @@ def test_a_tables_site_column_is_tested_though_it_is_no_feature(tmp_path):
 
 
 def test_dates_keep_their_order_however_they_are_written():
-    (days,) = suspect_columns({"Study date": ["31/12/2012", "01/01/2019", "15/06/2015"]}).values()
+    (days,) = acquisition_columns(
+        {"Study date": ["31/12/2012", "01/01/2019", "15/06/2015"]}
+    ).values()
     assert days.ravel().tolist() == [0, 2, 1]
 
 

@@ -5,9 +5,16 @@ from scipy.stats import false_discovery_control, rankdata
 
 from cadgui.arrays import Array
 from cadgui.data.tables import FeatureTable
-from cadgui.study.audit.evidence import AuditEvidence
-from cadgui.study.audit.links import among, by_key, by_pairs, leaders, merged, nearest
-from cadgui.study.audit.shortcuts import suspect_columns
+from cadgui.study.audit.groups import (
+    RowComparison,
+    by_key,
+    by_pairs,
+    extended,
+    first_rows,
+    merged,
+    nearest,
+)
+from cadgui.study.audit.shortcuts import acquisition_columns
 
 _FALSE_ALARMS = 0.01
 """The chance, for a whole table, of joining unrelated rows."""
@@ -19,32 +26,32 @@ _LARGEST_SET = 48
 _NARROWEST_GAP = 2.0
 
 
-def table_evidence(table: FeatureTable, labels: Array) -> AuditEvidence | None:
-    """None if no row has values."""
+def compare_rows(table: FeatureTable, labels: Array) -> RowComparison | None:
+    """Return None if no row has values."""
     rows = np.flatnonzero([not problem for problem in table.problems])
     if not len(rows):
         return None
     values = table.values[rows]
     # Some hundreds of columns tell rows apart as well as thousands. Ranks tame their outliers.
     varying = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values))
-    sample = _spread(np.nan_to_num(values, nan=np.inf, posinf=np.inf), varying, _MOST_COLUMNS)
+    sample = _some_columns(np.nan_to_num(values, nan=np.inf, posinf=np.inf), varying, _MOST_COLUMNS)
     lowest, highest = (rankdata(sample, method, axis=0) for method in ("min", "max"))
-    looks = ((lowest + highest) / (2 * len(rows))).astype(np.float32)
+    ranks = ((lowest + highest) / (2 * len(rows))).astype(np.float32)
     identical = _identical(values, ties=highest - lowest + 1)
     continuous = np.flatnonzero([len(np.unique(column)) >= _FEWEST_VALUES for column in lowest.T])
     columns = dict(zip(table.feature_names, table.values.T, strict=True)) | table.unused
-    return AuditEvidence(
+    return RowComparison(
         rows=rows,
         identical=identical,
-        similar=merged(identical, _near(looks, continuous, identical, labels[rows])),
-        copies=np.arange(len(rows)),
-        looks=looks,
-        kinship={},
-        suspects={name: cells[rows] for name, cells in suspect_columns(columns).items()},
+        similar=merged(identical, _near(ranks, continuous, identical, labels[rows])),
+        same_image=np.arange(len(rows)),
+        signatures=ranks,
+        likely_patients={},
+        confounders={name: cells[rows] for name, cells in acquisition_columns(columns).items()},
     )
 
 
-def _spread(values: Array, columns: Array, most: int) -> Array:
+def _some_columns(values: Array, columns: Array, most: int) -> Array:
     return values[:, columns[:: len(columns) // (most + 1) + 1]]
 
 
@@ -52,24 +59,24 @@ def _identical(values: Array, ties: Array) -> Array:
     """Equal rows, unless their values are so common that two patients could well share them."""
     count = len(values)
     log_chance = 2 * np.log(count) + np.log(ties / count).sum(axis=1)
-    telling = log_chance < np.log(_FALSE_ALARMS)
+    unlikely = log_chance < np.log(_FALSE_ALARMS)
     # Adding zero gives -0.0 the bytes of 0.0.
     return by_key(
-        (row + 0.0).tobytes() if t else None for row, t in zip(values, telling, strict=True)
+        (row + 0.0).tobytes() if t else None for row, t in zip(values, unlikely, strict=True)
     )
 
 
-def _near(looks: Array, columns: Array, identical: Array, labels: Array) -> Array:
+def _near(ranks: Array, columns: Array, identical: Array, labels: Array) -> Array:
     """Rows whose nearest neighbours are followed by a gap that smooth data would not leave.
 
     In m dimensions, the k nearest all lie r times closer than the next with chance r ** -(m * k).
     """
-    rows = np.unique(leaders(identical))
+    rows = np.unique(first_rows(identical))
     count = len(rows)
     reach = min(_LARGEST_SET, count // 3)
     if len(columns) < _FEWEST_COLUMNS or reach < 4:
         return identical
-    points = _spread(looks[rows], columns, max(int(_MOST_PRODUCTS / count**2), 32))
+    points = _some_columns(ranks[rows], columns, max(int(_MOST_PRODUCTS / count**2), 32))
     distances, neighbours = nearest(points, reach + 1)
     logs = np.log(distances.clip(min=1e-6))
     growth = np.median(logs[:, -1] - logs[:, reach // 2]).clip(min=1e-6)
@@ -84,4 +91,4 @@ def _near(looks: Array, columns: Array, identical: Array, labels: Array) -> Arra
     limit = least[false_discovery_control(least) < _FALSE_ALARMS].max(initial=-1)
     largest = ((chances <= limit) * sizes).max(axis=1, keepdims=True)
     first, place = np.nonzero(sizes <= largest)
-    return among(len(looks), rows, by_pairs(count, first, neighbours[first, place]))
+    return extended(len(ranks), rows, by_pairs(count, first, neighbours[first, place]))

@@ -1,6 +1,7 @@
-"""Sets of rows that belong together, held as one number per row."""
+"""Groups of related rows. A grouping is an array with one number for each row."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -8,6 +9,25 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
 from cadgui.arrays import Array
+
+
+@dataclass(frozen=True)
+class RowComparison:
+    """How a data set's rows relate. Each array has an entry for each of `rows`."""
+
+    rows: Array
+    """The rows that could be read."""
+    identical: Array
+    similar: Array
+    """Groups identical rows and near duplicates."""
+    same_image: Array
+    """Groups different outlines on one image, which are no duplicates of each other."""
+    signatures: Array
+    """(rows, values), close together for rows that are alike."""
+    likely_patients: dict[str, Array]
+    """Groupings that stand in for a patient column, by the words for their cause."""
+    confounders: dict[str, Array]
+    """What should not predict the label, by its name: (rows, values) numbers, or text."""
 
 
 def by_key(keys: Iterable[Hashable]) -> Array:
@@ -27,21 +47,21 @@ def merged(*groupings: Array) -> Array:
     """Rows that any of the groupings puts together."""
     count = len(groupings[0])
     rows = np.tile(np.arange(count), len(groupings))
-    return by_pairs(count, rows, np.concatenate([leaders(groups) for groups in groupings]))
+    return by_pairs(count, rows, np.concatenate([first_rows(groups) for groups in groupings]))
 
 
-def leaders(groups: Array) -> Array:
+def first_rows(groups: Array) -> Array:
     """For each row, the first row of its group."""
     _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
     return first[inverse]
 
 
-def among(count: int, rows: Array, groups: Array) -> Array:
+def extended(count: int, rows: Array, groups: Array) -> Array:
     """A grouping of some of the rows, extended to all by leaving the others alone."""
-    return by_pairs(count, rows, rows[leaders(groups)])
+    return by_pairs(count, rows, rows[first_rows(groups)])
 
 
-def shared(groups: Array) -> list[Array]:
+def repeated(groups: Array) -> list[Array]:
     """The rows of each group that has more than one."""
     rows = np.flatnonzero(np.bincount(groups)[groups] > 1)
     rows = rows[np.argsort(groups[rows], kind="stable")]

@@ -1,7 +1,6 @@
 """The audit: which rows belong together, and what could make a study of them misleading."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
@@ -10,16 +9,16 @@ from cadgui.data.cases import CaseList
 from cadgui.data.tables import FeatureTable
 from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.audit.evidence import AuditEvidence
 from cadgui.study.audit.findings import Audit, AuditFinding, Kind
-from cadgui.study.audit.image_evidence import image_evidence
-from cadgui.study.audit.links import among, by_key, merged, shared
+from cadgui.study.audit.groups import RowComparison, by_key, extended, merged, repeated
+from cadgui.study.audit.images import compare_images
+from cadgui.study.audit.patients import by_name_affix
 from cadgui.study.audit.shortcuts import shortcuts
-from cadgui.study.audit.stems import shared_stems
-from cadgui.study.audit.table_evidence import table_evidence
+from cadgui.study.audit.tables import compare_rows
 
 _ONE_SCAN_SHARE = 0.8
 _ONE_SCAN_ROWS = 5
+_ONE_FOLD = "Each set stays in one fold."
 
 
 def audit(data: CaseList | FeatureTable, report: ProgressCallback = silent) -> Audit:
@@ -29,28 +28,28 @@ def audit(data: CaseList | FeatureTable, report: ProgressCallback = silent) -> A
     patients = by_key(data.patients or [""] * count)
     report(Progress("Auditing the data"))
     if isinstance(data, CaseList):
-        evidence = image_evidence(data.cases, labels, report)
+        compared = compare_images(data.cases, labels, report)
     else:
-        evidence = table_evidence(data, labels)
+        compared = compare_rows(data, labels)
 
     findings = list(_patient_findings(data.patients, patients))
     groups = merged(patients)
-    read = evidence.rows if evidence else np.arange(0)
+    read = compared.rows if compared else np.arange(0)
     if len(read) < count:
         unread = np.setdiff1d(np.arange(count), read)
-        findings.append(_about("unreadable", "could not be read or checked.", [unread]))
-    if evidence:
+        findings.append(_finding("unreadable", "could not be read or checked.", [unread]))
+    if compared:
         report(Progress("Looking for repeated patients and shortcuts"))
-        findings += _duplicate_findings(evidence, classes[read], patients[read])
-        groups = merged(groups, among(count, read, evidence.similar))
-        for cause, kin in _hidden_patients(data, evidence):
-            joined = merged(groups, among(count, read, kin))
+        findings += _duplicate_findings(compared, classes[read], patients[read])
+        groups = merged(groups, extended(count, read, compared.similar))
+        for cause, likely in _inferred_patients(data, compared, classes[read]):
+            joined = merged(groups, extended(count, read, likely))
             if joined.max() < groups.max():
-                sets = [read[rows] for rows in shared(kin)]
-                text = f"in {counted(len(sets), 'set')} {cause}. Each set stays in one fold."
-                findings.append(_about("repeated patients", text, sets))
+                sets = [read[rows] for rows in repeated(likely)]
+                text = f"in {counted(len(sets), 'set')} {cause}. {_ONE_FOLD}"
+                findings.append(_finding("repeated patients", text, sets))
             groups = joined
-        findings += shortcuts(evidence.suspects, classes[read], groups[read])
+        findings += shortcuts(compared.confounders, classes[read], groups[read])
     findings += _one_scan_findings(classes, groups)
     findings.sort(key=lambda finding: not finding.serious)
     return Audit(findings=tuple(findings), groups=tuple(groups.tolist()))
@@ -66,34 +65,29 @@ def _patient_findings(given: list[str] | None, patients: Array) -> Iterator[Audi
         )
     elif not all(given):
         nameless = np.flatnonzero([not patient for patient in given])
-        yield _about("no patient column", f"without a patient: each {alone}", [nameless])
-    if sets := shared(patients):
+        yield _finding("no patient column", f"without a patient: each {alone}", [nameless])
+    if sets := repeated(patients):
         text = f"belong to {counted(len(sets), 'patient')} with more than one. "
-        yield _about("repeated patients", text + "A patient's rows stay in one fold.", sets)
+        yield _finding("repeated patients", text + "A patient's rows stay in one fold.", sets)
 
 
-def _hidden_patients(
-    data: CaseList | FeatureTable, evidence: AuditEvidence
+def _inferred_patients(
+    data: CaseList | FeatureTable, compared: RowComparison, classes: Array
 ) -> Iterator[tuple[str, Array]]:
     """Other signs of a shared patient. A patient column that is filled in is believed."""
     names, patients = data.names, data.patients or [""] * len(data.names)
-    # A table whose case names repeat has them for its patients, and they may still have stems.
+    # A table whose case names repeat has them for its patients, and they may still share a part.
     named_by_case = isinstance(data, FeatureTable) and patients == names
     if all(patients) and not named_by_case:
         return
-    yield from evidence.kinship.items()
-    classes = data.labels or [""] * len(names)
-    stems = shared_stems(
-        [names[row] for row in evidence.rows],
-        [classes[row] for row in evidence.rows],
-        evidence.looks,
-        evidence.identical,
-    )
-    yield "share part of their names, and are clearly more alike than other rows", stems
+    yield from compared.likely_patients.items()
+    read = [names[row] for row in compared.rows]
+    by_name = by_name_affix(read, classes.tolist(), compared.signatures, compared.identical)
+    yield "share part of their names, and are clearly more alike than other rows", by_name
 
 
 def _duplicate_findings(
-    evidence: AuditEvidence, classes: Array, patients: Array
+    compared: RowComparison, classes: Array, patients: Array
 ) -> Iterator[AuditFinding]:
     def several(grouping: Array, rows: Array) -> bool:
         return len(set(grouping[rows].tolist())) > 1
@@ -102,26 +96,25 @@ def _duplicate_findings(
         """Two outlines on one image may differ in label; two copies of the image may not."""
         labels: dict[int, set[str]] = {}
         for row in rows[classes[rows] != ""]:
-            labels.setdefault(evidence.copies[row], set()).add(classes[row])
+            labels.setdefault(compared.same_image[row], set()).add(classes[row])
         return len(set(map(frozenset, labels.values()))) > 1
 
-    exact = [rows for rows in shared(evidence.identical) if several(evidence.copies, rows)]
+    exact = [rows for rows in repeated(compared.identical) if several(compared.same_image, rows)]
     near = [
         rows
-        for rows in shared(evidence.similar)
-        if several(evidence.identical, rows) and several(patients, rows)
+        for rows in repeated(compared.similar)
+        if several(compared.identical, rows) and several(patients, rows)
     ]
-    conflicts = [rows for rows in chain(exact, near) if disagree(rows)]
-    together = "Each set stays in one fold."
+    conflicts = [rows for rows in exact + near if disagree(rows)]
     reports: list[tuple[Kind, list[Array], str]] = [
-        ("duplicates", exact, f"are exact duplicates. {together}"),
-        ("near duplicates", near, f"are near duplicates. {together}"),
+        ("duplicates", exact, f"are exact duplicates. {_ONE_FOLD}"),
+        ("near duplicates", near, f"are near duplicates. {_ONE_FOLD}"),
         ("conflicting labels", conflicts, "are duplicates with different labels. Correct them."),
     ]
     for kind, sets, text in reports:
         if sets:
-            in_data = [evidence.rows[rows] for rows in sets]
-            yield _about(kind, f"in {counted(len(sets), 'set')} {text}", in_data)
+            in_data = [compared.rows[rows] for rows in sets]
+            yield _finding(kind, f"in {counted(len(sets), 'set')} {text}", in_data)
 
 
 def _one_scan_findings(classes: Array, groups: Array) -> Iterator[AuditFinding]:
@@ -138,17 +131,13 @@ def _one_scan_findings(classes: Array, groups: Array) -> Iterator[AuditFinding]:
             text=f"There is apparently one scan {which}: {' and '.join(largest)} seem to come "
             "from one scan or patient. Any classifier can recognise a scan, so no study of these "
             "data can show that it finds disease. Add other patients.",
-            rows=_listed(list(largest.values())),
+            rows=tuple(np.concatenate(list(largest.values())).tolist()),
             serious=True,
         )
 
 
-def _about(kind: Kind, predicate: str, sets: list[Array]) -> AuditFinding:
-    rows = _listed(sets)
+def _finding(kind: Kind, predicate: str, sets: list[Array]) -> AuditFinding:
+    """A finding that reads "N rows `predicate`". The rows of one set are listed together."""
+    rows = tuple(dict.fromkeys(np.concatenate(sets).tolist()))
     text = f"{counted(len(rows), 'row')} {predicate}"
     return AuditFinding(kind=kind, text=text, rows=rows, serious=kind == "conflicting labels")
-
-
-def _listed(sets: list[Array]) -> tuple[int, ...]:
-    """Set by set, so that the rows of one stand together."""
-    return tuple(dict.fromkeys(np.concatenate(sets).tolist()))
