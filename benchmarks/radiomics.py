@@ -9,7 +9,7 @@ from benchmarks.inputs import lesions
 from benchmarks.measuring import Setup, timed
 from benchmarks.peers.environments import run_peer
 from benchmarks.rows import Comparison
-from cadgui.data.cases import open_case
+from cadgui.data.loading import load_case
 from cadgui.data.sources import read_cases
 from cadgui.features.extraction import extract
 
@@ -28,7 +28,9 @@ def ibsi(setup: Setup) -> Iterator[Comparison]:
     name, manifest = lesions(setup)
     data = read_cases(manifest)
     opened = [
-        (i, mask) for i, mask in map(open_case, data.cases) if mask is not None and mask.any()
+        (i, mask)
+        for i, mask in (load_case(case).on_frame() for case in data.cases)
+        if mask is not None and mask.any()
     ]
     passes = [timed(lambda: [extract(*case, "ibsi") for case in opened]) for _ in range(3)]
     ours = [[row[feature] for feature in SHARED] for row in passes[0][1]]

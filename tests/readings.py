@@ -9,13 +9,15 @@ from pydicom import uid
 
 from cadgui.imaging.roi import Roi
 from cadgui.model.storage import load_model, save_model
-from cadgui.review.intake import take_paths
-from cadgui.review.records import Arrival, Lesion, ReviewCase, Skipped
+from cadgui.review.importing import import_paths
+from cadgui.review.records import Imported, Lesion, NotImported, StoredCase
 from tests.imaging.dicom_files import write_dicom
 
 
 def arrival(name="scan", lesions=(), **facts):
-    return Arrival(ReviewCase(Path(f"{name}.png"), f"hash of {name}", name, **facts), lesions)
+    return Imported(
+        StoredCase(name, Path(f"{name}.png"), content_hash=f"hash of {name}", **facts), lesions
+    )
 
 
 def square(corner=2, side=6, name="Lesion", frame=0, **facts):
@@ -65,6 +67,6 @@ def write_model(path, **card):
 def take(*paths, current=None):
     """What dropping these gives: the arrivals, and the reason for each file left out."""
     events = []
-    take_paths(paths, current, events.append)
-    skipped = {event.name: event.reason for event in events if isinstance(event, Skipped)}
-    return [event for event in events if isinstance(event, Arrival)], skipped
+    import_paths(paths, current, events.append)
+    skipped = {event.name: event.reason for event in events if isinstance(event, NotImported)}
+    return [event for event in events if isinstance(event, Imported)], skipped

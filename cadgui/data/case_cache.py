@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.data.cases import Case, image_files
-from cadgui.errors import InputError
+from cadgui.data.cases import Case
+from cadgui.data.loading import image_files
 from cadgui.files import replacing
 
 
@@ -39,9 +39,7 @@ def _as_arrays(values: Mapping[str, Any]) -> dict[str, Array]:
 
 def _content_key(case: Case, settings: str) -> str:
     """Depends on the files' bytes and on how they are read, but not on their names."""
-    if case.problem:
-        raise InputError(case.problem)
-    reading = replace(case, name="", image=Path(), mask=None, label="", patient="", columns={})
+    reading = replace(case, name="", path=Path(), mask=None, label="", patient="", columns={})
     digest = hashlib.sha256(f"{reading} {settings}".encode())
     for source in filter(None, (*image_files(case), case.mask)):
         for path in (

@@ -1,42 +1,55 @@
-"""A case is one region of one frame, with what is known of it."""
+"""A case: an image, a series or a table's row, with its patient and where its outline is."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
-from cadgui.arrays import Mask
-from cadgui.errors import CannotAssess, InputError
-from cadgui.imaging.image import Image, Spacing
-from cadgui.imaging.masks import read_mask
-from cadgui.imaging.reading import read_image
+from cadgui.imaging.image import Spacing
 from cadgui.imaging.roi import Box
-from cadgui.imaging.scanning import scan
-from cadgui.imaging.thermal.conversion import Conversion, convert
+from cadgui.imaging.thermal.conversion import Conversion
+
+
+@dataclass(frozen=True)
+class ImageCalibration:
+    """What the user has said about an image that its file does not."""
+
+    spacing_mm: Spacing | None = None
+    spacing_source: str = ""
+    conversion: Conversion = field(default_factory=Conversion)
 
 
 @dataclass(frozen=True)
 class Case:
+    """Data lists an image once for each of its outlines. `load_case` reads the files."""
+
     name: str
-    image: Path
+    path: Path
     """A file, or the folder of a DICOM series."""
     mask: Path | None = None
     region: str = ""
     """Which label or structure, in a mask file that has several."""
     box: Box | None = None
     frame: int | None = None
-    spacing_mm: Spacing | None = None
+    calibration: ImageCalibration = field(default_factory=ImageCalibration)
     label: str = ""
     patient: str = ""
     series: str = ""
     """The name of one of its files, where the folder holds several series."""
-    conversion: Conversion = field(default_factory=Conversion)
+    members: tuple[str, ...] = ()
+    """A series' files, relative to `path`, once they are known."""
+    row: int | None = None
+    """Which row of the feature table at `path`, from 0. None for an image."""
     columns: dict[str, str] = field(default_factory=dict, compare=False)
     """The manifest's whole row."""
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out in finding it. They join the notes of its image."""
     problem: str = ""
     """Why the case cannot be used."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(self.path / member for member in self.members) or (self.path,)
 
 
 @dataclass(frozen=True)
@@ -58,49 +71,6 @@ class CaseList:
     @property
     def patients(self) -> list[str] | None:
         return _unless_empty(case.patient for case in self.cases)
-
-
-def open_image(case: Case) -> Image:
-    """All the frames of a case's image, with its spacing and temperature conversion applied."""
-    if case.problem:
-        raise InputError(case.problem)
-    image = convert(read_image(image_files(case)), case.conversion)
-    if case.spacing_mm is None:
-        return image
-    return image.replace(spacing_mm=case.spacing_mm, spacing_source="manifest")
-
-
-def image_files(case: Case) -> tuple[Path, ...]:
-    if not case.series:
-        return (case.image,)
-    for found in scan([case.image]).images:
-        if case.image / case.series in found.files:
-            return found.files
-    raise InputError(f"No series in {case.image.name} has a file called {case.series!r}.")
-
-
-def open_case(case: Case) -> tuple[Image, Mask | None]:
-    """The case's frame and its (rows, columns) mask. A box is left for the caller to outline."""
-    image = open_image(case)
-    frame, mask = locate(case, image)
-    return image.frame(frame), mask
-
-
-def locate(case: Case, image: Image) -> tuple[int, Mask | None]:
-    """The frame that the case names, or else its mask's largest slice; and the mask there."""
-    frames, rows, columns = image.shape
-    if case.frame is not None:
-        image.frame(case.frame)  # refuses one that does not exist
-    if case.box and not case.mask and (case.box[0] >= columns or case.box[1] >= rows):
-        raise InputError(f"The box lies outside the image, which is {columns} x {rows} pixels.")
-    if case.mask is None:
-        if case.frame is None and frames > 1:
-            raise CannotAssess(f"The image has {frames} frames. Give a mask, or a `frame` from 0.")
-        return case.frame or 0, None
-    masks = read_mask(case.mask, image, case.region, case.frame)
-    areas = [np.count_nonzero(mask) for mask in masks]
-    frame = int(np.argmax(areas)) if case.frame is None else case.frame
-    return frame, masks[frame].copy()
 
 
 def _unless_empty(cells: Iterable[str]) -> list[str] | None:

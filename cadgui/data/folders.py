@@ -44,7 +44,7 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
     ]
     if not cases:
         raise InputError("The folder holds no image that can be read.")
-    cases.sort(key=lambda case: natural_order(case.image))
+    cases.sort(key=lambda case: natural_order(case.path))
     used = {case.mask for case in cases}
     notes = tuple(
         f"{_name(s.path, folder)} is left out. {s.reason}"
@@ -95,7 +95,7 @@ def _name(path: Path, folder: Path) -> str:
 
 def _from_subfolders(cases: list[Case], folder: Path) -> tuple[list[str], list[str]]:
     """Classes, then patients within them. Such names as "train" and "images" are neither."""
-    above = (case.image.relative_to(folder).parts[:-1] for case in cases)
+    above = (case.path.relative_to(folder).parts[:-1] for case in cases)
     parts = [[part for part in path if not _NOT_CLASSES.fullmatch(part)] for path in above]
     labels = tidy_labels([path[0] if path else "" for path in parts])
     blank = [""] * len(cases)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cadgui.column_names import match_columns
-from cadgui.data.cases import Case, CaseList, with_distinct_names
+from cadgui.data.cases import Case, CaseList, ImageCalibration, with_distinct_names
 from cadgui.data.columns import find_column, has_role
 from cadgui.data.identities import read_identities
 from cadgui.data.roles import Roles
@@ -101,18 +101,20 @@ def _settings(cells: dict[str, str], case: Case) -> dict[str, Any]:
         raise InputError(
             f"`spacing_mm` is {cells['spacing_mm']!r}, which is no pixel's size in mm."
         )
+    conversion = Conversion(
+        cells["palette"],
+        _box(cells, "colour_bar"),
+        _numbers(cells, "temperature_range", "two numbers: cold, then hot", 2),
+        _numbers(cells, "count_scale", "two numbers: gain, then offset", 2),
+        cells["temperature_unit"],
+    )
     return {
         "region": cells["region"] if case.mask else "",
         "box": _box(cells, "box"),
         "frame": frame and int(frame[0]),
-        "series": cells["series"] if cells["series"] and case.image.is_dir() else "",
-        "spacing_mm": spacing and (spacing[0], spacing[-1]),
-        "conversion": Conversion(
-            cells["palette"],
-            _box(cells, "colour_bar"),
-            _numbers(cells, "temperature_range", "two numbers: cold, then hot", 2),
-            _numbers(cells, "count_scale", "two numbers: gain, then offset", 2),
-            cells["temperature_unit"],
+        "series": cells["series"] if cells["series"] and case.path.is_dir() else "",
+        "calibration": ImageCalibration(
+            spacing and (spacing[0], spacing[-1]), "manifest" if spacing else "", conversion
         ),
     }
 
@@ -150,13 +152,13 @@ def _row(case: Case, folder: Path) -> dict[str, str]:
     row = dict(case.columns)
     own = _own_columns(list(row))
     has_image = not row or row.get(own.get("image", "")) != ""
-    paths = {"image": case.image if has_image else None, "mask": case.mask}
+    paths = {"image": case.path if has_image else None, "mask": case.mask}
     for key, path in paths.items():
         row[own.get(key, key)] = _relative(path, folder) if path else ""
     if case.problem and case.columns:
         return row  # the faulty cell stays as it was typed
-    fields = {key: getattr(case, key, None) for key in _SETTINGS} | asdict(case.conversion)
-    del fields["case"]
+    fields = {key: getattr(case, key) for key in ("region", "box", "frame", "series")}
+    fields |= {"spacing_mm": case.calibration.spacing_mm} | asdict(case.calibration.conversion)
     for key, value in fields.items():
         if isinstance(value, tuple):
             value = " ".join(

@@ -26,7 +26,7 @@ _EVIDENT = Roles()
 def read_data(
     path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent
 ) -> CaseList | FeatureTable:
-    """No image is decoded here: `open_case` does that."""
+    """No image is decoded here: `load_case` does that."""
     path = Path(path).absolute()
     with errors_about(path):
         if path.is_dir():

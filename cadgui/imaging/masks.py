@@ -35,6 +35,20 @@ class NamedMasks(Mapping[str, Mask]):
     def __len__(self) -> int:
         return len(self._builders)
 
+    def find(self, region: str) -> str:
+        """The name of the only region, or of the one with this name or number."""
+        # A `region` such as "left" describes a plain mask, whose only region is named by a number.
+        any_will_do = not region or (not region.isdigit() and "".join(self).isdigit())
+        names = [name for name in self if any_will_do or name.casefold() == region.casefold()]
+        if len(names) == 1:
+            return names[0]
+        problem = f"no region {region!r}" if region else "several regions"
+        choices = ", ".join(self)[:300]
+        with errors_about(self._path):
+            raise InputError(
+                f"It has {problem}. Name one in a manifest's `region` column: {choices}."
+            )
+
 
 def read_masks(path: Path, image: Image, frame: int | None = None) -> NamedMasks:
     """Every region in a picture, label map, SEG or RTSTRUCT. Labels are named by their numbers.
@@ -66,18 +80,7 @@ def read_masks(path: Path, image: Image, frame: int | None = None) -> NamedMasks
 def read_mask(path: Path, image: Image, region: str = "", frame: int | None = None) -> Mask:
     """(frames, rows, columns): the file's only region, or the one with this name or number."""
     masks = read_masks(path, image, frame)
-    # A `region` such as "left" describes a plain mask, whose only region has a number for a name.
-    any_will_do = not region or (not region.isdigit() and "".join(masks).isdigit())
-    names = [name for name in masks if any_will_do or name.casefold() == region.casefold()]
-    if len(names) == 1:
-        return masks[names[0]]
-    if not masks:
-        return np.zeros(image.shape, bool)
-    problem = f"no region {region!r}" if region else "several regions"
-    with errors_about(Path(path)):
-        raise InputError(
-            f"It has {problem}. Name one in a manifest's `region` column: {', '.join(masks)[:300]}."
-        )
+    return masks[masks.find(region)] if masks else np.zeros(image.shape, bool)
 
 
 def write_mask(path: Path, mask: Mask) -> None:

@@ -15,7 +15,7 @@ from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, te
 from cadgui.report.evidence import evidence_parts
 from cadgui.report.reading_list import identifying, refusal
 from cadgui.review.assessing import open_model
-from cadgui.review.records import Finding, Reading, Result, ReviewCase
+from cadgui.review.records import Finding, Reading, Result, StoredCase
 from cadgui.review.wording import percentages, proviso, track_record
 from cadgui.study.statistics.metrics import METRICS
 
@@ -51,7 +51,7 @@ def write_case_report(
     write_pdf(path, f"Report on {case.alias}", parts)
 
 
-def _summary(case: ReviewCase, image: Image | None) -> str:
+def _summary(case: StoredCase, image: Image | None) -> str:
     facts = ["A row of a feature table"]
     if image:
         scale = "scale unknown"
@@ -64,7 +64,7 @@ def _summary(case: ReviewCase, image: Image | None) -> str:
 
 
 def _finding(
-    case: ReviewCase, finding: Finding, several_frames: bool, identifiers: bool
+    case: StoredCase, finding: Finding, several_frames: bool, identifiers: bool
 ) -> Iterator[Flowable]:
     lesion, opinion, answer = finding.lesion, finding.opinion, finding.answer
     result = finding.result or Result()
@@ -102,7 +102,7 @@ def _probability(answer: Assessment) -> tuple[str, str, str]:
     return title, probability, ", ".join(f"{name} {percentages(p, None)[0]}" for name, p in others)
 
 
-def _warnings(case: ReviewCase, finding: Finding, card: Card | None) -> Iterator[str]:
+def _warnings(case: StoredCase, finding: Finding, card: Card | None) -> Iterator[str]:
     if finding.disagrees:
         yield "The reader and the model disagree."
     if answer := finding.answer:

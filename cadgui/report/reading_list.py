@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cadgui.files import write_csv
-from cadgui.review.records import Asymmetry, Finding, Reading, Result, ReviewCase
+from cadgui.review.records import Asymmetry, Finding, Reading, Result, StoredCase
 
 
 def write_reading_list(path: Path, readings: Iterable[Reading], identifiers: bool = False) -> None:
@@ -19,7 +19,7 @@ def write_reading_list(path: Path, readings: Iterable[Reading], identifiers: boo
     )
 
 
-def identifying(case: ReviewCase) -> dict[str, str]:
+def identifying(case: StoredCase) -> dict[str, str]:
     """What an export says about a case only when the user asks for identifiers."""
     known = {"name": case.name, "patient": case.patient, "study": case.study, "date": case.date}
     return known | {"path": str(case.path)}
@@ -32,7 +32,7 @@ def refusal(result: Result, identifiers: bool) -> str:
     return result.assessment.reason if identifiers or result.assessment.status != "error" else ""
 
 
-def _case(case: ReviewCase, identifiers: bool) -> dict[str, object]:
+def _case(case: StoredCase, identifiers: bool) -> dict[str, object]:
     return {
         "case": case.alias,
         **(identifying(case) if identifiers else {}),

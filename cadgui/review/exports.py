@@ -16,7 +16,7 @@ from cadgui.imaging.masks import write_mask
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.review.locating import CHANGED, trouble
 from cadgui.review.opening import open_case
-from cadgui.review.records import Lesion, Reading, ReviewCase
+from cadgui.review.records import Lesion, Reading, StoredCase
 
 
 def export_masks(
@@ -54,7 +54,7 @@ def export_for_lab(
     return folder / "cases.csv"
 
 
-def unchanged_image(case: ReviewCase) -> Image | None:
+def unchanged_image(case: StoredCase) -> Image | None:
     """The image that the outlines were drawn on; None for a table's row."""
     opened = open_case(case)
     if opened.content_hash != case.content_hash:
@@ -69,14 +69,14 @@ def without_stale_results(reading: Reading) -> Reading:
     return replace(reading, findings=tuple(replace(it, result=None) for it in reading.findings))
 
 
-def _file_stem(case: ReviewCase, identifiers: bool) -> str:
+def _file_stem(case: StoredCase, identifiers: bool) -> str:
     name = re.sub(r"[^\w-]+", "_", case.name)[:60].strip("_")
     return f"{case.alias}_{name}" if identifiers else case.alias
 
 
 def _write_masks(
     folder: Path, readings: Sequence[Reading], identifiers: bool, report: ProgressCallback
-) -> list[tuple[ReviewCase, Lesion, Case]]:
+) -> list[tuple[StoredCase, Lesion, Case]]:
     rows = []
     outlined = [reading for reading in readings if reading.lesions]
     for done, reading in enumerate(outlined):
@@ -95,10 +95,9 @@ def _write_masks(
                 case.files[0].parent if case.members else case.path,
                 mask,
                 frame=lesion.frame if image.shape[0] > 1 else None,
-                spacing_mm=case.calibration.spacing_mm,
+                calibration=case.calibration,
                 patient=case.patient,
                 series=case.files[0].name if case.members else "",
-                conversion=case.calibration.conversion,
             )
             rows.append((case, lesion, row))
     return rows

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from cadgui.model.assessment import Assessment
-from cadgui.review.records import ReviewCase
+from cadgui.review.records import StoredCase
 from cadgui.review.workspace import Workspace
 
 _STATES = ("in progress", "unread", "done")
 
 
-def foremost(workspace: Workspace, case: ReviewCase) -> Assessment | None:
+def foremost(workspace: Workspace, case: StoredCase) -> Assessment | None:
     """The assessment with the highest probability, of those that the reader may see."""
     findings = () if workspace.hides_model(case.id) else workspace.reading(case.id).findings
     answers = filter(None, (finding.answer for finding in findings))
@@ -22,7 +22,7 @@ def _probability(answer: Assessment | None) -> float:
     return answer.probabilities[answer.subject] if answer else -1
 
 
-def disagrees(workspace: Workspace, case: ReviewCase) -> bool:
+def disagrees(workspace: Workspace, case: StoredCase) -> bool:
     if case.state == "unread" or workspace.hides_model(case.id):
         return False
     return any(finding.disagrees for finding in workspace.reading(case.id).findings)
@@ -33,14 +33,14 @@ def _naturally(name: str) -> str:
 
 
 BY_PATIENT = "By patient"
-ORDERS: dict[str, Callable[[Workspace, ReviewCase], Any]] = {
+ORDERS: dict[str, Callable[[Workspace, StoredCase], Any]] = {
     BY_PATIENT: lambda _, case: (case.date, case.study) if case.patient else ("", ""),
     "By name": lambda _, case: _naturally(case.name),
     "By date": lambda _, case: case.date,
     "By state": lambda _, case: (not case.flagged, _STATES.index(case.state)),
     "By probability": lambda workspace, case: -_probability(foremost(workspace, case)),
 }
-FILTERS: dict[str, Callable[[Workspace, ReviewCase], bool]] = {
+FILTERS: dict[str, Callable[[Workspace, StoredCase], bool]] = {
     "All cases": lambda _, case: True,
     "Unread": lambda _, case: case.state == "unread",
     "In progress": lambda _, case: case.state == "in progress",
@@ -50,7 +50,7 @@ FILTERS: dict[str, Callable[[Workspace, ReviewCase], bool]] = {
 }
 
 
-def listed(workspace: Workspace, order: str, only: str, search: str) -> list[list[ReviewCase]]:
+def listed(workspace: Workspace, order: str, only: str, search: str) -> list[list[StoredCase]]:
     """Groups of cases. By patient, a group is one patient's; otherwise each case stands alone."""
     cases = [
         case
@@ -59,12 +59,12 @@ def listed(workspace: Workspace, order: str, only: str, search: str) -> list[lis
         if FILTERS[only](workspace, case)
     ]
 
-    def in_order(group: list[ReviewCase]) -> list[ReviewCase]:
+    def in_order(group: list[StoredCase]) -> list[StoredCase]:
         return sorted(group, key=lambda case: ORDERS[order](workspace, case))
 
     if order != BY_PATIENT:
         return [[case] for case in in_order(cases)]
-    groups: dict[str | int, list[ReviewCase]] = {}
+    groups: dict[str | int, list[StoredCase]] = {}
     for case in cases:
         groups.setdefault(case.patient or case.id, []).append(case)
     return [in_order(group) for group in groups.values()]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.review.records import ReviewCase
+from cadgui.review.records import StoredCase
 
 CHANGED = "File has changed"
 
@@ -22,11 +22,11 @@ def content_hash(files: Sequence[Path]) -> str:
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 
 
-def is_missing(case: ReviewCase) -> bool:
+def is_missing(case: StoredCase) -> bool:
     return not all(file.is_file() for file in case.files)
 
 
-def trouble(case: ReviewCase) -> str:
+def trouble(case: StoredCase) -> str:
     """What is wrong with a case's file, in a few words; empty if nothing is."""
     try:
         return "" if content_hash(case.files) == case.content_hash else CHANGED
@@ -34,7 +34,7 @@ def trouble(case: ReviewCase) -> str:
         return "File not found"
 
 
-def survey(cases: Sequence[ReviewCase], report: ProgressCallback = silent) -> dict[int, str]:
+def survey(cases: Sequence[StoredCase], report: ProgressCallback = silent) -> dict[int, str]:
     """Each troubled case's id and trouble."""
     troubles = {}
     for done, case in enumerate(cases):
@@ -45,8 +45,8 @@ def survey(cases: Sequence[ReviewCase], report: ProgressCallback = silent) -> di
 
 
 def find_moved(
-    cases: Sequence[ReviewCase], folder: Path, report: ProgressCallback = silent
-) -> list[ReviewCase]:
+    cases: Sequence[StoredCase], folder: Path, report: ProgressCallback = silent
+) -> list[StoredCase]:
     """Those missing cases whose very content is somewhere in `folder`, with their new paths."""
     missing = [case for case in cases if is_missing(case)]
     files = sorted(path for path in folder.resolve().rglob("*") if path.is_file())
@@ -61,7 +61,7 @@ def find_moved(
     return found
 
 
-def _candidates(case: ReviewCase, files: list[Path]) -> Iterator[ReviewCase]:
+def _candidates(case: StoredCase, files: list[Path]) -> Iterator[StoredCase]:
     """Files of the same name come first; a single file may also have been renamed."""
     name = case.files[0].name
     depth = len(Path(case.members[0]).parts) if case.members else 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from cadgui import __version__
 from cadgui.errors import InputError
 from cadgui.model.shipped import model_path, shipped_models
-from cadgui.review.records import Finding, ReviewCase
+from cadgui.review.records import Finding, StoredCase
 
 DEMO = "demo"
 
@@ -34,7 +34,7 @@ class Library:
         self._stamps = {source: model_stamp(source) for source in self.sources}
         self._phantoms = workspace.resolve().parent if DEMO in preferred else None
 
-    def offer(self, case: ReviewCase) -> Offer:
+    def offer(self, case: StoredCase) -> Offer:
         # Trained on phantoms, the demo model has nothing to say about any other image.
         is_phantom = self._phantoms in case.path.parents and not case.modality
         automatic = (source for source in self.sources if source != DEMO or is_phantom)

@@ -1,50 +1,32 @@
 """What the workspace holds, as immutable values that are safe to hand to another thread."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Literal
 
+from cadgui.data.cases import Case
 from cadgui.features.measurements import Measurements
-from cadgui.imaging.image import Image, Spacing
+from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
-from cadgui.imaging.thermal.conversion import Conversion
 from cadgui.model.assessment import Assessment
+from cadgui.review.display import Picture
 
 State = Literal["unread", "in progress", "done"]
 UNSURE = "unsure"
 NO_LESION = "no lesion"
 
 
-@dataclass(frozen=True)
-class ImageCalibration:
-    """What the reader has said about an image that its file does not."""
-
-    spacing_mm: Spacing | None = None
-    spacing_source: str = ""
-    conversion: Conversion = field(default_factory=Conversion)
-
-
-@dataclass(frozen=True)
-class ReviewCase:
-    """An image, a series, or one row of a feature table.
+@dataclass(frozen=True, kw_only=True)
+class StoredCase(Case):
+    """A case with what the workspace keeps about it. Its outlines are kept apart, as revisions.
 
     `path`, `name`, `patient`, `study` and `date` may identify someone; `alias` never does.
+    `label` is never shown, and goes only to the Lab.
     """
 
-    path: Path
     content_hash: str
-    name: str
-    patient: str = ""
     study: str = ""
     date: str = ""
     modality: str = ""
-    members: tuple[str, ...] = ()
-    """A series' files, relative to the folder `path`. Empty where `path` is the file."""
-    row: int | None = None
-    """Which row of a feature table, from 0. None for an image."""
-    label: str = ""
-    """The ground truth that came with it. It is never shown, and goes only to the Lab."""
-    calibration: ImageCalibration = field(default_factory=ImageCalibration)
     model: str = ""
     """The model chosen for this case, as `load_model` takes it. Empty for any that suits."""
     frame: int = 0
@@ -62,10 +44,6 @@ class ReviewCase:
     def alias(self) -> str:
         return f"case-{self.id:04d}"
 
-    @property
-    def files(self) -> list[Path]:
-        return [self.path / member for member in self.members] or [self.path]
-
 
 @dataclass(frozen=True)
 class Lesion:
@@ -80,7 +58,7 @@ class Lesion:
     breasts: bool = False
     """Whether it outlines a thermogram's two breasts rather than a lesion."""
     label: str = ""
-    """As `ReviewCase.label`, which it overrides."""
+    """As `StoredCase.label`, which it overrides."""
 
 
 @dataclass(frozen=True)
@@ -162,7 +140,7 @@ class Finding:
 class Reading:
     """Everything known about a case. It has at least one finding."""
 
-    case: ReviewCase
+    case: StoredCase
     findings: tuple[Finding, ...]
 
     @property
@@ -171,18 +149,18 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Arrival:
-    """A case on its way into the workspace, with the outlines that came with it."""
+class Imported:
+    """What importing reports for one case: itself, and the outlines that came with it."""
 
-    case: ReviewCase
+    case: StoredCase
     lesions: tuple[Lesion, ...] = ()
     thumbnail: bytes = b""
     """A PNG."""
 
 
 @dataclass(frozen=True)
-class Skipped:
-    """An opened file that did not become a case."""
+class NotImported:
+    """An opened file, or a row of it, that became neither a case nor an outline."""
 
     name: str
     reason: str
@@ -190,3 +168,12 @@ class Skipped:
 
 Content = Image | dict[str, float]
 """What a case's file holds: its image, or its row's features."""
+
+
+@dataclass(frozen=True, eq=False)
+class FileContent:
+    content: Content
+    content_hash: str
+    """Of the file as it is now, which may not be as the workspace remembers it."""
+    picture: Picture | None = None
+    """The slice to show first. None for a table's row."""

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
+import cv2
 import numpy as np
 
 from cadgui.arrays import Mask
 from cadgui.errors import CannotAssess
-from cadgui.imaging.image import Image
+from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi, bounding_box
 from cadgui.review.records import Asymmetry, Lesion
 from cadgui.segment.breasts import breast_regions, split_breasts
@@ -16,12 +17,30 @@ def breasts_lesion(mask: Mask, frame: int = 0) -> Lesion:
     return Lesion(0, 0, "Breast regions", frame, Roi.from_mask(mask), breasts=True)
 
 
+def lesion_from_mask(mask: Mask, frame: int, image: Image, name: str = "") -> Lesion:
+    """On a thermogram, mostly two large pieces of similar size are the two breasts."""
+    if image.unit == CELSIUS:
+        areas = np.sort(cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:, 4])[::-1]
+        if len(areas) > 1 and areas[1] > max(areas[0] / 3, mask.size / 200):
+            return breasts_lesion(mask, frame)
+    return Lesion(0, 0, name, frame, Roi.from_mask(mask))
+
+
+def with_breasts(image: Image, lesions: list[Lesion]) -> list[Lesion]:
+    """A thermogram of a person gains its breast regions, unless it has them."""
+    if image.unit == CELSIUS and image.shape[0] == 1 and not any(it.breasts for it in lesions):
+        with suppress(CannotAssess):
+            if _is_skin(image, regions := find_breasts(image)):
+                return [breasts_lesion(regions), *lesions]
+    return lesions
+
+
 def find_breasts(image: Image) -> Mask:
     right, left = breast_regions(image)
     return right | left
 
 
-def is_skin(image: Image, mask: Mask) -> bool:
+def _is_skin(image: Image, mask: Mask) -> bool:
     """Whether the region is as warm as a person."""
     temperatures = image.pixels[mask & image.measured]
     return bool(temperatures.size and 25 < np.median(temperatures) < 40)

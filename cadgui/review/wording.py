@@ -2,7 +2,7 @@
 
 from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card
-from cadgui.review.records import ReviewCase
+from cadgui.review.records import StoredCase
 
 _KINDS = {"US": "ultrasound", "MG": "mammograms"}
 
@@ -28,7 +28,7 @@ def track_record(card: Card, assessment: Assessment) -> str:
     )
 
 
-def proviso(card: Card, case: ReviewCase) -> str:
+def proviso(card: Card, case: StoredCase) -> str:
     """What a verdict takes for granted where the file does not state its modality."""
     if case.row is not None or not card.modalities or case.modality in card.modalities:
         return ""

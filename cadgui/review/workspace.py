@@ -10,24 +10,24 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from cadgui.data.cases import ImageCalibration
 from cadgui.paths import data_folder
 from cadgui.review.database import Database
 from cadgui.review.history import History
 from cadgui.review.records import (
     NO_LESION,
-    Arrival,
     Finding,
-    ImageCalibration,
+    Imported,
     Lesion,
     Opinion,
     Reading,
     Result,
-    ReviewCase,
     State,
+    StoredCase,
 )
 
 SUFFIX = ".cadwork"
-_CASE, _RESULT = TypeAdapter(ReviewCase), TypeAdapter(Result)
+_CASE, _RESULT = TypeAdapter(StoredCase), TypeAdapter(Result)
 
 
 def default_workspace() -> Path:
@@ -77,7 +77,7 @@ class Workspace:
                 for case_id in self.cases:
                     self._note_model_shown(case_id)
 
-    def add(self, arrivals: Iterable[Arrival]) -> list[int]:
+    def add(self, arrivals: Iterable[Imported]) -> list[int]:
         """Store cases and return their ids. One that is here already gains only what it lacks."""
         with self._changing():
             by_place = {(c.path, c.members, c.row): c for c in self.cases.values()}
@@ -111,7 +111,7 @@ class Workspace:
         with self._changing():
             self._store(replace(self.cases[case_id], **facts))
 
-    def relink(self, moved: Iterable[ReviewCase]) -> None:
+    def relink(self, moved: Iterable[StoredCase]) -> None:
         with self._changing():
             for case in moved:
                 if case.id in self.cases:
@@ -176,12 +176,12 @@ class Workspace:
             self.cases, self.settings, self._readings = cases, settings, {}
             raise
 
-    def _insert(self, arrival: Arrival) -> ReviewCase:
+    def _insert(self, arrival: Imported) -> StoredCase:
         query = "INSERT INTO cases (facts, thumbnail) VALUES ('', ?) RETURNING id"
         case = replace(arrival.case, id=self._run(query, arrival.thumbnail)[0][0])
         return self._store(replace(case, name=case.name or case.alias))
 
-    def _store(self, case: ReviewCase) -> ReviewCase:
+    def _store(self, case: StoredCase) -> StoredCase:
         facts = json.dumps(_CASE.dump_python(case), default=str)
         self._run("UPDATE cases SET facts = ? WHERE id = ?", facts, case.id)
         old = self.cases.get(case.id, case)
@@ -235,14 +235,15 @@ class Workspace:
             self._store(replace(self.cases[case_id], model_shown=True))
 
 
-def _completed(known: ReviewCase, again: ReviewCase) -> ReviewCase:
+def _completed(known: StoredCase, again: StoredCase) -> StoredCase:
     """A manifest may follow the bare image."""
     calibration = (
         again.calibration if known.calibration == ImageCalibration() else known.calibration
     )
     patient, label = known.patient or again.patient, known.label or again.label
-    return replace(known, calibration=calibration, patient=patient, label=label)
+    notes = tuple(dict.fromkeys((*known.notes, *again.notes)))
+    return replace(known, calibration=calibration, patient=patient, label=label, notes=notes)
 
 
-def _conditions(case: ReviewCase) -> tuple[object, ...]:
+def _conditions(case: StoredCase) -> tuple[object, ...]:
     return case.content_hash, case.calibration, case.model

@@ -15,7 +15,7 @@ from cadgui.features.extraction import augmented, extract, feature_names
 from cadgui.features.recipes import Recipe, load_recipe, recipe_names
 from cadgui.paths import cache_folder, code_stamp
 from cadgui.progress import ProgressCallback
-from cadgui.segment.cases import open_outlined
+from cadgui.segment.cases import load_outlined
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def _measured(case: Case, recipe: Recipe, cache: Path) -> Measured:
 
 
 def _measure(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
-    image, mask = open_outlined(case)
+    image, mask = load_outlined(case).on_frame()
     rows = [extract(image, mask, recipe)]
     rows += augmented(image, mask, recipe, np.random.default_rng(seed))
     values = [list(row.values()) for row in rows]

@@ -11,7 +11,7 @@ from cadgui.files import write_csv
 from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.model import Model
 from cadgui.progress import ProgressCallback, silent
-from cadgui.segment.cases import open_outlined
+from cadgui.segment.cases import load_outlined
 
 
 def diagnose(
@@ -32,7 +32,10 @@ def assess_all(
             for assessment, problem in zip(assessments, source.problems, strict=True)
         ]
     outcomes = each_case(
-        lambda case: model.diagnose(*open_outlined(case)), source.cases, "Assessing", report
+        lambda case: model.diagnose(*load_outlined(case).on_frame()),
+        source.cases,
+        "Assessing",
+        report,
     )
     return [
         Assessment.model_validate(status_of(each)) if isinstance(each, InputError) else each

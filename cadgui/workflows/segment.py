@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cadgui.data.batch import each_case, status_of
-from cadgui.data.cases import Case, locate, open_image
+from cadgui.data.cases import Case
+from cadgui.data.loading import load_case
 from cadgui.data.manifests import write_manifest
 from cadgui.data.sources import read_cases
 from cadgui.errors import CannotAssess, InputError
@@ -27,7 +28,7 @@ def segment(
     A case with only a mask keeps it or, if `refined`, gets the lesion inside it.
     """
     cases = read_cases(data, report=report).cases
-    sources = {path.resolve() for case in cases for path in (case.image, case.mask) if path}
+    sources = {path.resolve() for case in cases for path in (case.path, case.mask) if path}
     targets = {case.name: folder / _mask_name(n, case) for n, case in enumerate(cases, 1)}
     if any(path.resolve() in sources for path in targets.values()):
         raise InputError(f"{folder} holds the masks that are being read. Choose a new folder.")
@@ -50,9 +51,8 @@ def segment(
 
 
 def _outlined(case: Case, target: Path, refined: bool) -> Case:
-    volume = open_image(case)
-    frame, mask = locate(case, volume)
-    image = volume.frame(frame)
+    loaded = load_case(case)
+    image, mask = loaded.on_frame()
     if case.box is not None:
         mask = outline(image, case.box)
     elif mask is not None:
@@ -63,9 +63,11 @@ def _outlined(case: Case, target: Path, refined: bool) -> Case:
     else:
         raise CannotAssess("Nothing says where the lesion is. Give a box: x0 y0 x1 y1.")
     write_mask(target, mask)
-    return replace(case, mask=target, region="", frame=frame if volume.shape[0] > 1 else None)
+    return replace(
+        case, mask=target, region="", frame=loaded.frame if loaded.image.shape[0] > 1 else None
+    )
 
 
 def _mask_name(number: int, case: Case) -> str:
-    stem = re.sub(r"[^\w-]+", "_", case.image.name.partition(".")[0])[:60]
+    stem = re.sub(r"[^\w-]+", "_", case.path.name.partition(".")[0])[:60]
     return f"{number:04}_{stem}_mask.png"

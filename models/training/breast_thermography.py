@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.data.cases import Case, CaseList, open_case
+from cadgui.data.cases import Case, CaseList
+from cadgui.data.loading import load_case
 from cadgui.data.sources import read_data
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.segment.pieces import otsu_threshold
@@ -79,7 +80,7 @@ def main(data: Path) -> None:
 
 
 def _background(case: Case) -> list[float]:
-    pixels = open_case(case)[0].pixels
+    pixels = load_case(case).on_frame()[0].pixels
     room = pixels[pixels <= otsu_threshold(pixels)]
     return [room.mean(), room.std(), room.min(), room.max()]
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from cadgui.arrays import Mask
-from cadgui.data.cases import CaseList, open_case
+from cadgui.data.cases import CaseList
+from cadgui.data.loading import load_case
 from cadgui.data.sources import read_data
 from cadgui.imaging.image import Image
 from cadgui.paths import cache_folder
@@ -17,7 +18,7 @@ def read_scans(data: Path) -> list[tuple[Image, Mask]]:
     """Every case that has a lesion outlined."""
     cases = read_data(data)
     assert isinstance(cases, CaseList)
-    opened = map(open_case, cases.cases)
+    opened = (load_case(case).on_frame() for case in cases.cases)
     return [(image, mask) for image, mask in opened if mask is not None and mask.any()]
 
 

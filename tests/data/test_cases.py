@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cadgui.data.cases import open_case
+from cadgui.data.loading import load_case
 from cadgui.data.manifests import write_manifest
 from cadgui.data.roles import Roles
 from cadgui.data.sources import read_data
@@ -48,7 +48,7 @@ def manifest(folder, text, encoding="utf-8"):
 )
 def test_a_manifest_however_it_is_saved(folder, text, encoding):
     data = manifest(folder, text.format("benign/p1_é 1", "benign\\p1_é 1"), encoding)
-    image, mask = open_case(pickle.loads(pickle.dumps(data.cases[0])))
+    image, mask = load_case(pickle.loads(pickle.dumps(data.cases[0]))).on_frame()
     assert (data.labels, data.patients, image.spacing_mm) == (["benign"], ["01"], (0.5, 0.25))
     assert np.array_equal(image.pixels, PIXELS)
     assert np.array_equal(mask, REGION)
@@ -72,9 +72,9 @@ def test_a_faulty_row_costs_only_itself(folder, row, cause):
     text = f'image,box,frame,spacing_mm\n{row}\n{{}},"1,2,8,9",0,0.1\n'
     bad, good = manifest(folder, text.replace("{}", "benign/p1_2.png")).cases
     with pytest.raises(InputError, match=cause):
-        open_case(bad)
+        load_case(bad).on_frame()
     assert good.box == (1, 2, 8, 9)
-    assert open_case(good)[1] is None
+    assert load_case(good).on_frame()[1] is None
 
 
 def test_a_written_manifest_keeps_its_columns_and_points_from_its_new_place(folder, tmp_path):
@@ -90,13 +90,15 @@ def test_a_written_manifest_keeps_its_columns_and_points_from_its_new_place(fold
     ]
     new = read_data(tmp_path / "out/cases.csv").cases[0]
     assert new.columns["site"] == "=A1"
-    assert np.array_equal(open_case(new)[1], REGION)
+    assert np.array_equal(load_case(new).on_frame()[1], REGION)
 
 
 def test_a_manifest_converts_counts_and_palettes(folder, tmp_path):
     text = "image,count_scale,palette,temperature_range\n{0},0.02 30,,\n{0},,white-hot,20-45.5\n"
     write_manifest(tmp_path / "again.csv", manifest(folder, text.format("benign/p1_2.png")).cases)
-    counts, grey = (open_case(case)[0] for case in read_data(tmp_path / "again.csv").cases)
+    counts, grey = (
+        load_case(case).on_frame()[0] for case in read_data(tmp_path / "again.csv").cases
+    )
     assert counts.unit == grey.unit == "degC"
     assert np.allclose(counts.pixels, PIXELS * 0.02 + 30)
     assert np.allclose(grey.pixels, PIXELS / 10 + 20)
@@ -110,7 +112,7 @@ def test_a_folder_gives_classes_masks_and_every_failure(folder):
     assert data.names[:2] == ["benign/p1_2.png", "benign/p1_2.png #2"]
     assert data.labels == ["benign"] * 3 + ["malignant"] * 2
     assert data.patients == ["p1", "p1", "p1", "p2", "p3"]
-    assert np.array_equal(open_case(data.cases[1])[1], REGION[::-1])
+    assert np.array_equal(load_case(data.cases[1]).on_frame()[1], REGION[::-1])
     assert "empty" in data.cases[4].problem
     assert "README.md" in data.notes[0]
 
@@ -137,7 +139,7 @@ def test_a_folder_takes_labels_from_a_table_by_file_name(folder, tmp_path):
 
 def test_one_image_finds_its_mask(folder):
     (case,) = read_data(folder / "benign/p1_2.png").cases
-    assert np.array_equal(open_case(case)[1], REGION)
+    assert np.array_equal(load_case(case).on_frame()[1], REGION)
 
 
 def test_a_volume_is_measured_on_its_masks_largest_slice(tmp_path):
@@ -148,10 +150,10 @@ def test_a_volume_is_measured_on_its_masks_largest_slice(tmp_path):
     write_rtstruct(tmp_path / "ct/rt.dcm", {"Lesion": [triangle(2, 2), triangle(3, 6)]})
     (case,) = read_data(tmp_path / "ct").cases
     assert case.patient == "007"
-    assert open_case(case)[0].pixels[0, 0] == 6
-    assert open_case(replace(case, frame=1))[0].pixels[0, 0] == 2
+    assert load_case(case).on_frame()[0].pixels[0, 0] == 6
+    assert load_case(replace(case, frame=1)).on_frame()[0].pixels[0, 0] == 2
     with pytest.raises(InputError, match="6 frames"):
-        open_case(replace(case, mask=None))
+        load_case(replace(case, mask=None)).on_frame()
 
 
 def test_a_series_finds_the_mask_beside_its_folder(tmp_path):
@@ -166,7 +168,9 @@ def test_series_that_share_a_folder_survive_a_manifest(tmp_path):
     write_series(tmp_path / "ct", [0, 2])
     write_series(tmp_path / "ct", [5, 7], SeriesInstanceUID="1.2.3.4")
     write_manifest(tmp_path / "a.csv", [replace(c, frame=1) for c in read_data(tmp_path).cases])
-    assert [open_case(c)[0].pixels[0, 0] for c in read_data(tmp_path / "a.csv").cases] == [2, 7]
+    assert [
+        load_case(c).on_frame()[0].pixels[0, 0] for c in read_data(tmp_path / "a.csv").cases
+    ] == [2, 7]
 
 
 def test_a_manifest_of_one_column_without_extensions(tmp_path):
@@ -178,6 +182,6 @@ def test_a_manifest_of_one_column_without_extensions(tmp_path):
 @pytest.mark.parametrize("name", ["breast-usg", "mias-masses", "ct/pancreas-normal", "dmr-ir"])
 def test_public_manifests_open(real_data, name):
     for case in read_data(real_data / name / "cases.csv").cases[::40]:
-        image, mask = open_case(case)
+        image, mask = load_case(case).on_frame()
         assert image.unit == ("degC" if name == "dmr-ir" else "grey")
         assert mask is None if name == "dmr-ir" else 0 < mask.mean() < 0.8

@@ -8,7 +8,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from cadgui.data.cases import CaseList, open_case
+from cadgui.data.cases import CaseList
+from cadgui.data.loading import load_case
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.imaging.masks import read_mask
@@ -83,7 +84,7 @@ def test_corrupted_files_give_a_result_or_one_line(tmp_path, capfd, kind):
     for copy in damaged_copies(tmp_path / "original"):
         outcome(lambda path: read_image(path).values, copy)
         if kind in OTHERS and isinstance(data := outcome(read_data, copy), CaseList):
-            outcome(open_case, data.cases[0])
+            outcome(load_case, data.cases[0])
     found = scan([tmp_path])
     assert sum(len(image.files) for image in found.images) + len(found.skipped) == TRIALS + 1
     assert capfd.readouterr() == ("", "")

@@ -126,8 +126,8 @@ def test_a_png_in_a_manifest_opens_without_other_formats_libraries(tmp_path):
     cv2.imwrite(tmp_path / "a.png", GREY)
     (tmp_path / "cases.csv").write_text("image\na.png\n")
     code = (
-        "import sys; from cadgui.data import cases, sources;"
-        "cases.open_case(sources.read_data('cases.csv').cases[0]); print(*sys.modules)"
+        "import sys; from cadgui.data import loading, sources;"
+        "loading.load_case(sources.read_data('cases.csv').cases[0]); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     heavy = {"pydicom", "nibabel", "pandas", "scipy", "tifffile", "flyr", "imagecodecs"}

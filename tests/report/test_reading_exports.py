@@ -14,13 +14,13 @@ from cadgui.model.assessment import Assessment
 from cadgui.model.storage import load_model
 from cadgui.report.case_report import write_case_report
 from cadgui.report.reading_list import write_reading_list
-from cadgui.review.records import Asymmetry, Finding, Lesion, Opinion, Reading, Result, ReviewCase
+from cadgui.review.records import Asymmetry, Finding, Lesion, Opinion, Reading, Result, StoredCase
 from cadgui.workflows.phantoms import ultrasound_phantom
 
-CASE = ReviewCase(
-    Path("SECRET-folder/a.dcm"),
-    "hash",
+CASE = StoredCase(
     "SECRET-name",
+    Path("SECRET-folder/a.dcm"),
+    content_hash="hash",
     patient="SECRET-id",
     study="SECRET-study",
     date="SECRET-date",

@@ -11,7 +11,7 @@ from cadgui.model.card import Card, Estimate
 from cadgui.model.storage import load_model
 from cadgui.review.assessing import assess
 from cadgui.review.offer import Library
-from cadgui.review.records import Finding, Lesion, Opinion, Reading, ReviewCase
+from cadgui.review.records import Finding, Lesion, Opinion, Reading, StoredCase
 from cadgui.review.thermography import asymmetry, breasts_lesion
 from cadgui.review.wording import percentages, track_record
 from cadgui.workflows.phantoms import ULTRASOUND_SPACING_MM, thermal_phantom, ultrasound_phantom
@@ -25,7 +25,9 @@ LESION = Lesion(1, 1, "Lesion", 0, Roi.from_mask(PHANTOM.mask))
 @pytest.fixture
 def result_of(tmp_path):
     def result_of(image, lesion=LESION, preferred=(), folder=tmp_path, model=""):
-        case = ReviewCase(folder / "scan.png", "", "", modality=image.modality, model=model)
+        case = StoredCase(
+            "", folder / "scan.png", content_hash="", modality=image.modality, model=model
+        )
         offer = Library([*map(str, preferred)], tmp_path / "work.cadwork").offer(case)
         reading = Reading(case, (Finding(lesion, Opinion(), None),))
         return assess(reading, image, offer).findings[0].result
@@ -70,7 +72,7 @@ def test_a_chosen_model_gives_its_refusal_and_no_other_steps_in(result_of, model
 
 
 def test_a_retrained_model_file_outdates_its_results(tmp_path):
-    case, path = ReviewCase(tmp_path, "", ""), tmp_path / "mine.cadmodel"
+    case, path = StoredCase("", tmp_path, content_hash=""), tmp_path / "mine.cadmodel"
     bases = {
         Library([str(write_model(path, name=name))], tmp_path).offer(case).basis
         for name in ("first", "a later and better one")
@@ -121,7 +123,7 @@ def test_rounding_hides_neither_the_side_of_the_threshold_nor_doubt():
 
 def test_two_outlines_are_each_measured_as_if_alone(result_of, tmp_path):
     lesions = [LESION, replace(square(20, 30), id=2)]
-    case = ReviewCase(tmp_path / "scan.png", "", "")
+    case = StoredCase("", tmp_path / "scan.png", content_hash="")
     reading = Reading(case, tuple(Finding(lesion, Opinion(), None) for lesion in lesions))
     together = assess(reading, IMAGE, Library([], tmp_path).offer(case)).findings
     assert [it.result for it in together] == [result_of(IMAGE, lesion) for lesion in lesions]

@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from cadgui.data.cases import open_case
+from cadgui.data.cases import ImageCalibration
+from cadgui.data.loading import load_case
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.review.exports import export_for_lab, export_masks, without_stale_results
-from cadgui.review.records import UNSURE, ImageCalibration, Result
+from cadgui.review.records import UNSURE, Result
 from cadgui.review.training import lesson
 from tests.readings import arrival, speckle, square, take, write_picture, write_series
 
@@ -40,7 +41,7 @@ def test_the_labs_manifest_opens_to_the_same_slice_mask_and_scale(tmp_path, read
         *(r.case.alias for r in readings if not r.case.members),
     }
     for case, reading in zip(cases, readings, strict=True):
-        image, mask = open_case(case)
+        image, mask = load_case(case).on_frame()
         assert (mask == reading.lesions[0].roi.mask(image.shape)).all()
         assert (case.label, image.spacing_mm) == ("benign", (0.25, 0.3))
         assert not reading.case.members or 200 <= image.pixels.min() < 300

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from cadgui.data.cases import ImageCalibration
 from cadgui.model.assessment import Assessment
 from cadgui.review.listing import listed
-from cadgui.review.records import NO_LESION, ImageCalibration, Opinion, Result
+from cadgui.review.records import NO_LESION, Opinion, Result
 from cadgui.review.workspace import Workspace
 from tests.readings import arrival, square
 

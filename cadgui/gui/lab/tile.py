@@ -12,7 +12,7 @@ from cadgui.features.extraction import find_region
 from cadgui.features.recipes import Recipe
 from cadgui.imaging.roi import bounding_box, mask_contours
 from cadgui.review.display import Picture
-from cadgui.segment.cases import open_outlined
+from cadgui.segment.cases import load_outlined
 
 _OUTLINE, _FAULT = (90, 225, 255), (242, 139, 130)
 _MARGIN = 1.4
@@ -22,7 +22,7 @@ _SUBPIXEL_BITS = 4
 def make_tile(case: Case, recipe: Recipe | None, side: int) -> Array:
     """(side, side, 3) RGB around the region that the recipe measures; a cross if unreadable."""
     try:
-        image, mask = open_outlined(case)
+        image, mask = load_outlined(case).on_frame()
     except InputError:
         blank = np.zeros((side, side, 3), np.uint8)
         return cv2.drawMarker(

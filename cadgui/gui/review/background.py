@@ -20,8 +20,7 @@ from cadgui.imaging.roi import Box, Roi
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import Picture
 from cadgui.review.offer import Library, Offer
-from cadgui.review.opened import Opened
-from cadgui.review.records import Content, Lesion, Reading, ReviewCase
+from cadgui.review.records import Content, FileContent, Lesion, Reading, StoredCase
 
 if TYPE_CHECKING:
     from cadgui.model.model import Model
@@ -35,13 +34,13 @@ def later(target: str, *arguments: object) -> Callable[[ProgressCallback], Any]:
     return lambda report: resolve_name(f"cadgui.{target}")(*arguments, report)
 
 
-def open_case(case: ReviewCase, report: ProgressCallback) -> Opened:
+def open_case(case: StoredCase, report: ProgressCallback) -> FileContent:
     from cadgui.review import opening
 
     return opening.open_case(case)
 
 
-def preload(cases: Sequence[ReviewCase], report: ProgressCallback) -> None:
+def preload(cases: Sequence[StoredCase], report: ProgressCallback) -> None:
     for case in cases:
         report(None)
         with suppress(InputError):  # The reader hears of it on reaching the case.

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QComboBox
 
+from cadgui.data.cases import ImageCalibration
 from cadgui.gui.actions import Command
 from cadgui.gui.review import background
 from cadgui.gui.review.dialogs import Form, number, tick_box
@@ -18,7 +19,6 @@ from cadgui.imaging.image import CELSIUS, PALETTE_LEVEL
 from cadgui.imaging.roi import Box
 from cadgui.imaging.thermal.conversion import Conversion
 from cadgui.imaging.thermal.palettes import PALETTES
-from cadgui.review.records import ImageCalibration
 
 
 class Calibrator(QObject):

@@ -9,7 +9,7 @@ from cadgui.gui.review import background
 from cadgui.gui.review.session import Session
 from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.viewer import Viewer
-from cadgui.review.opened import Opened
+from cadgui.review.records import FileContent
 
 
 class Comparer(QObject):
@@ -38,7 +38,7 @@ class Comparer(QObject):
         session = self._session
         case = session.workspace.cases[case_id]
 
-        def show(opened: Opened) -> None:
+        def show(opened: FileContent) -> None:
             lesions = session.workspace.reading(case_id).lesions
             self._viewer.compare(Scene.of(case.name, opened, lesions))
             if case_id != session.case_id and not (

@@ -20,7 +20,7 @@ from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import button
 from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback
-from cadgui.review.records import Arrival, Reading, Skipped
+from cadgui.review.records import Imported, NotImported, Reading
 from cadgui.review.workspace import SUFFIX
 
 if TYPE_CHECKING:
@@ -36,10 +36,10 @@ class Importer(QObject):
         self._session, self._pane = session, viewer.pane
         self._runner = session.runner()
         self.activity = Activity(self._runner)
-        self.skipped: list[Skipped] = []
+        self.skipped: list[NotImported] = []
         self.skipped_link = button("", self.list_skipped, "link")
         self._jobs: deque[Callable[[ProgressCallback], None]] = deque()
-        self._arrived: deque[Arrival] = deque()
+        self._arrived: deque[Imported] = deque()
         self._opens_first = False
         # Small batches keep the window alive while a table of thousands of rows comes in.
         self._timer = QTimer(self, interval=_PAUSE_MS)
@@ -69,10 +69,10 @@ class Importer(QObject):
         for workspace in [path for path in paths if path.suffix == SUFFIX]:
             self._session.open_workspace(workspace)
         if others := [path for path in paths if path.suffix != SUFFIX]:
-            self._queue(later("review.intake:take_paths", others, self._current()))
+            self._queue(later("review.importing:import_paths", others, self._current()))
 
     def open_cases(self, cases: "Sequence[Case]") -> None:
-        self._queue(later("review.intake:take_cases", cases))
+        self._queue(later("review.importing:import_cases", cases))
 
     def shut_down(self) -> None:
         self._timer.stop()
@@ -92,7 +92,7 @@ class Importer(QObject):
 
     def _ask_for_outlines(self) -> None:
         for path in pickers.files_to_open("Load outlines"):
-            self._queue(later("review.intake:take_outlines", path, self._current()))
+            self._queue(later("review.importing:import_outlines", path, self._current()))
 
     def _queue(self, job: Callable[[ProgressCallback], None]) -> None:
         if self._session.refusal:
@@ -113,10 +113,10 @@ class Importer(QObject):
             self.activity.show_progress(Progress("Reading"))
         self._session.changed.emit()
 
-    def _on_event(self, event: Progress | Arrival | Skipped) -> None:
+    def _on_event(self, event: Progress | Imported | NotImported) -> None:
         if isinstance(event, Progress):
             self.activity.show_progress(event)
-        elif isinstance(event, Skipped):
+        elif isinstance(event, NotImported):
             self.skipped.append(event)
             self.skipped_link.setText(f"{counted(len(self.skipped), 'file')} left out")
             self.skipped_link.show()

@@ -13,7 +13,7 @@ from cadgui.gui.review.session import Session
 from cadgui.gui.settings import settings
 from cadgui.phrases import counted
 from cadgui.review.locating import find_moved, survey
-from cadgui.review.records import ReviewCase
+from cadgui.review.records import StoredCase
 from cadgui.review.workspace import SUFFIX, default_workspace
 
 _LAST = "review/workspace"
@@ -68,7 +68,7 @@ class Keeper(QObject):
         cases = list(self._session.workspace.cases.values())
         self._surveying.start(partial(survey, cases), partial(self._on_surveyed, cases), ignore)
 
-    def _on_surveyed(self, surveyed: list[ReviewCase], troubles: dict[int, str]) -> None:
+    def _on_surveyed(self, surveyed: list[StoredCase], troubles: dict[int, str]) -> None:
         """A change that was noted meanwhile, on opening its case, is no longer a trouble."""
         now = self._session.workspace.cases
         self._session.troubles = {
@@ -84,7 +84,7 @@ class Keeper(QObject):
             fail = self._session.fail
             self._searching.start(work, self._on_found, fail, self.activity.show_progress)
 
-    def _on_found(self, found: list[ReviewCase]) -> None:
+    def _on_found(self, found: list[StoredCase]) -> None:
         session = self._session
         with session.saving() as workspace:
             workspace.relink(found)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from cadgui.gui.jobs import ignore
 from cadgui.gui.review import background
 from cadgui.gui.review.session import Session
-from cadgui.review.opened import Opened
+from cadgui.review.records import FileContent
 
 
 class Loader(QObject):
@@ -26,7 +26,7 @@ class Loader(QObject):
         work = partial(background.open_case, session.case)
         self._opening.start(work, self._on_opened, partial(session.show, None))
 
-    def _on_opened(self, opened: Opened) -> None:
+    def _on_opened(self, opened: FileContent) -> None:
         session = self._session
         if opened.content_hash != session.case.content_hash:
             state = "in progress" if session.case.state == "done" else session.case.state

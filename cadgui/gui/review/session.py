@@ -12,8 +12,7 @@ from cadgui.gui.jobs import JobRunner
 from cadgui.imaging.image import Image
 from cadgui.review.database import NOWHERE
 from cadgui.review.offer import Library, Offer
-from cadgui.review.opened import Opened
-from cadgui.review.records import Finding, Lesion, Reading, ReviewCase
+from cadgui.review.records import FileContent, Finding, Lesion, Reading, StoredCase
 from cadgui.review.workspace import Workspace, today
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ class Session(QObject):
         self.troubles: dict[int, str] = {}
         """By case: that its file is missing, or has changed."""
         self.case_id = self.previous_id = self._lesion_id = 0
-        self.opened: Opened | None = None
+        self.opened: FileContent | None = None
         self.problem = ""
         """Why the case could not be opened."""
 
@@ -58,7 +57,7 @@ class Session(QObject):
         return self.workspace.reading(self.case_id)
 
     @property
-    def case(self) -> ReviewCase:
+    def case(self) -> StoredCase:
         return self.workspace.cases[self.case_id]
 
     @property
@@ -162,7 +161,7 @@ class Session(QObject):
         with self.saving() as workspace:
             workspace.set("case", case_id)
 
-    def show(self, opened: Opened | None, problem: str = "") -> None:
+    def show(self, opened: FileContent | None, problem: str = "") -> None:
         self.opened, self.problem = opened, problem
         self.content_changed.emit()
         self.changed.emit()

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from cadgui.data.cases import ImageCalibration
 from cadgui.gui.actions import Command
 from cadgui.gui.review.feature_maps import FeatureMaps
 from cadgui.gui.review.pairs import PairTable
@@ -12,7 +13,7 @@ from cadgui.gui.viewer.drawing import AutoTool
 from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import Banner, ElidedLabel, EmptyState, button, column, row
-from cadgui.review.records import ImageCalibration, Lesion
+from cadgui.review.records import Lesion
 
 _FOOTER_HEIGHT = 31
 _PREVIEW_HINT = "Enter accepts, Esc drops. A click outside the outline adds; one inside removes."

@@ -14,7 +14,7 @@ from cadgui.gui.review.session import Session
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import tooltip
 from cadgui.review.listing import disagrees, foremost
-from cadgui.review.records import ReviewCase
+from cadgui.review.records import StoredCase
 from cadgui.review.wording import percentages
 
 _THUMBNAIL, _PAD, _INDENT, _LINE = 48, 5, 10, 16
@@ -34,7 +34,7 @@ class Row:
     grouped: bool = False
 
 
-def rows_of(groups: list[list[ReviewCase]]) -> list[Row]:
+def rows_of(groups: list[list[StoredCase]]) -> list[Row]:
     rows = []
     for group in groups:
         for study, cases in groupby(group, lambda case: (case.patient, case.date, case.study)):
@@ -98,7 +98,7 @@ class RowPainter(QStyledItemDelegate):
             self._paint_case(painter, area.adjusted(_PAD, _PAD, -_PAD, -_PAD), case, row.grouped)
         painter.restore()
 
-    def _paint_case(self, painter: QPainter, area: QRect, case: ReviewCase, grouped: bool) -> None:
+    def _paint_case(self, painter: QPainter, area: QRect, case: StoredCase, grouped: bool) -> None:
         self._paint_thumbnail(painter, QRect(area.topLeft(), QSize(_THUMBNAIL, _THUMBNAIL)), case)
         who = (case.date, "" if case.patient == case.name else case.patient)
         kind = "Table row" if case.row is not None else case.modality.replace("TG", "Thermal")
@@ -122,7 +122,7 @@ class RowPainter(QStyledItemDelegate):
                 _write(painter, rest, text, colour)
                 rest.setLeft(rest.left() + painter.fontMetrics().horizontalAdvance(text) + 8)
 
-    def _standing(self, case: ReviewCase) -> list[tuple[str, str]]:
+    def _standing(self, case: StoredCase) -> list[tuple[str, str]]:
         """The last line, as texts and their colours: the reader's verdicts, then the model's."""
         workspace = self._session.workspace
         if trouble := self._session.troubles.get(case.id):
@@ -137,7 +137,7 @@ class RowPainter(QStyledItemDelegate):
                 parts.append((f"model {chance}", verdict_role(answer)))
         return [part for part in parts if part[0]]
 
-    def _paint_thumbnail(self, painter: QPainter, square: QRect, case: ReviewCase) -> None:
+    def _paint_thumbnail(self, painter: QPainter, square: QRect, case: StoredCase) -> None:
         if case.row is not None:
             theme.icon("table-row", "muted").paint(painter, square.adjusted(10, 10, -10, -10))
             return

@@ -22,8 +22,7 @@ from cadgui.gui.viewer.view import Viewport
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi
 from cadgui.review.display import Display, Picture
-from cadgui.review.opened import Opened
-from cadgui.review.records import Lesion
+from cadgui.review.records import FileContent, Lesion
 
 _MOST_TAGS = 5
 """With more, as from a label map, only the selected outline is named."""
@@ -46,7 +45,7 @@ class Scene:
     overlay: Overlay | None = None
 
     @classmethod
-    def of(cls, name: str, opened: Opened, lesions: tuple[Lesion, ...]) -> "Scene | None":
+    def of(cls, name: str, opened: FileContent, lesions: tuple[Lesion, ...]) -> "Scene | None":
         """None for a table's row."""
         image, picture = opened.content, opened.picture
         if not picture or not isinstance(image, Image):

@@ -11,7 +11,8 @@ import numpy as np
 from cadgui.arrays import Array, Mask
 from cadgui.data.batch import each_case
 from cadgui.data.case_cache import cached
-from cadgui.data.cases import Case, open_case
+from cadgui.data.cases import Case
+from cadgui.data.loading import load_case
 from cadgui.paths import cache_folder, code_stamp
 from cadgui.progress import ProgressCallback
 from cadgui.study.audit.groups import RowComparison, by_key, merged
@@ -44,7 +45,7 @@ def compare_images(
         same_image=_same_image(cases, seen["digest"], seen["outline"]),
         signatures=patterns,
         likely_patients={
-            "come from one file": by_key((case.image, case.series) for case in cases),
+            "come from one file": by_key((case.path, case.series) for case in cases),
             "share a patient or study in their DICOM headers": merged(
                 _by_header(seen["patient"]), _by_header(seen["study"])
             ),
@@ -67,7 +68,7 @@ def _cached_summary(cache: Path, case: Case) -> dict[str, Array]:
 
 def _summary(case: Case) -> dict[str, Any]:
     """What is compared of one image. The header's identifiers are kept only as digests."""
-    image, mask = open_case(case)
+    image, mask = load_case(case).on_frame()
     header, measured = image.header, image.measured
     pixels = image.pixels.astype(np.float32, order="C")
     if not measured.all():
@@ -110,7 +111,7 @@ def _same_image(cases: list[Case], digests: Array, outlines: Array) -> Array:
     listed: Counter[object] = Counter()
     keys = []
     for case, digest, outline in zip(cases, digests, outlines, strict=True):
-        frame = case.image, case.series, digest
+        frame = case.path, case.series, digest
         listed[frame, outline] += 1
         keys.append((frame, listed[frame, outline]))
     return by_key(keys)

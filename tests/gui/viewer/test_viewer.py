@@ -16,7 +16,7 @@ from cadgui.imaging.header import Header, Window
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.review.display import Picture
-from cadgui.review.opened import Opened
+from cadgui.review.records import FileContent
 from tests.gui.mouse import drag, press, spot, turn_wheel
 from tests.readings import square
 
@@ -26,7 +26,7 @@ AXIAL = Header(markers=("R", "A", "L", "P"), windows=(Window("own", 0, 200),))
 
 def scene_of(image, *lesions):
     lesions = tuple(replace(lesion, id=n) for n, lesion in enumerate(lesions, 1))
-    scene = Scene.of("name", Opened(image, "", Picture.of(image, 0)), lesions)
+    scene = Scene.of("name", FileContent(image, "", Picture.of(image, 0)), lesions)
     scene.selected = 1
     return scene
 

@@ -121,8 +121,8 @@ def test_size_type_background_and_date_are_each_named_as_a_shortcut(saved):
 
 def test_unreadable_cases_are_passed_over(saved):
     cases = saved([scene(0), scene(1), scene(2), scene(0), np.zeros((1, 1))])
-    cases[1].image.write_bytes(b"\x89PNG")
-    cases[2].image.unlink()
+    cases[1].path.write_bytes(b"\x89PNG")
+    cases[2].path.unlink()
     assert audit(CaseList(cases)).groups == (0, 1, 2, 0, 3)
     assert findings(cases, "unreadable")[0].rows == (1, 2)
     assert audit(CaseList(cases[1:3])).groups == (0, 1)
@@ -131,7 +131,7 @@ def test_unreadable_cases_are_passed_over(saved):
 def test_a_second_audit_decodes_nothing(saved, monkeypatch):
     data = CaseList(saved([scene(0), scene(1), scene(0)[5:]]))
     first = audit(data)
-    monkeypatch.delattr(images, "open_case")
+    monkeypatch.delattr(images, "load_case")
     assert audit(data) == first
 
 

@@ -1,0 +1,252 @@
+"""From whatever was dropped to cases. Each file is reported as `Imported` or `NotImported`."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, count
+from pathlib import Path
+
+from cadgui.data.cases import Case, CaseList
+from cadgui.data.loading import OutlinedImage, image_files, load_image, load_regions
+from cadgui.data.roles import order_classes
+from cadgui.data.sources import read_data
+from cadgui.errors import InputError
+from cadgui.formats import errors_about
+from cadgui.imaging.image import Image
+from cadgui.imaging.scanning import Found, Scan, bare_name, scan
+from cadgui.progress import Progress, ProgressCallback
+from cadgui.review.display import Picture
+from cadgui.review.locating import content_hash
+from cadgui.review.opening import open_case
+from cadgui.review.records import Imported, Lesion, NotImported, Reading, StoredCase
+from cadgui.review.thermography import lesion_from_mask, with_breasts
+from cadgui.segment.cases import load_outlined
+
+MOST_ROWS = 5_000
+_Images = dict[tuple[Path, ...], list[Case]]
+"""The rows that describe each image, by its files."""
+
+
+def import_paths(paths: Sequence[Path], current: Reading | None, report: ProgressCallback) -> None:
+    """A SEG or RTSTRUCT goes to its image among `paths`, or else to the `current` case."""
+    paths = [_absolute(path) for path in paths]
+    found = scan(paths, report)
+    images: _Images = {}
+    for table in (it.path for it in found.skipped if it.kind == "table"):
+        try:
+            for files, rows in _read_table(table, paths, report).items():
+                images.setdefault(files, rows)
+        except InputError as error:
+            report(_refusal(table, error))
+    described = {_absolute(row.mask) for rows in images.values() for row in rows if row.mask}
+    described.update(file for files in images for file in files)
+    images |= {
+        files: rows
+        for files, rows in _scanned(found).items()
+        if described.isdisjoint([files[0], rows[0].path])
+    }
+    unused = [it for it in found.skipped if it.kind != "table" and it.path not in described]
+    outlines = {it.path: it.reason for it in unused if it.kind == "mask"}
+    for item in unused:
+        if item.kind != "mask":
+            report(NotImported(item.path.name, item.reason))
+    _import_images(images, outlines, report)
+    for path, reason in outlines.items():
+        if images or current is None:
+            report(NotImported(path.name, reason))
+        else:
+            import_outlines(path, current, report)
+
+
+def import_cases(cases: Sequence[Case], report: ProgressCallback) -> None:
+    _import_images(_by_image(cases, report), {}, report)
+
+
+def import_outlines(path: Path, reading: Reading, report: ProgressCallback) -> None:
+    """Add a mask file's regions to a case. A flat mask goes on the slice that was looked at."""
+    try:
+        image = open_case(reading.case).content
+        if not isinstance(image, Image):
+            raise InputError("Outlines need an image, and this case is a table's row.")
+        is_flat = path.suffix.lower() in (".png", ".bmp", ".jpg", ".jpeg", ".pgm")
+        row = Case("", reading.case.path, path, frame=reading.case.frame if is_flat else None)
+        lesions, notes = _outlines(row, image)
+        if not lesions:
+            raise InputError("It marks no pixel of this image.")
+    except InputError as error:
+        report(_refusal(path, error))
+    else:
+        report(Imported(replace(reading.case, notes=notes), _named(lesions, len(reading.lesions))))
+
+
+def _import_images(images: _Images, outlines: dict[Path, str], report: ProgressCallback) -> None:
+    """Removes from `outlines` the files that found their image."""
+    names = Counter(files[0].name for files in images)
+    for done, rows in enumerate(images.values()):
+        report(Progress("Adding case", done, len(images)))
+        try:
+            _import_image(rows, outlines, names[rows[0].path.name] > 1, report)
+        except InputError as error:
+            report(_refusal(rows[0].path, error))
+
+
+def _import_image(
+    rows: Sequence[Case], outlines: dict[Path, str], has_namesake: bool, report: ProgressCallback
+) -> None:
+    """`rows` describe one image. An outline that cannot be read costs only itself."""
+    first = rows[0]
+    image = load_image(first)
+    lesions, notes, refusals = [], list(image.notes), []
+    strays = [it for it in outlines if image.header.instances and "_mask" not in it.name]
+    for row in (*rows, *(replace(first, mask=it, frame=None, columns={}) for it in strays)):
+        try:
+            if row.calibration != first.calibration:
+                raise InputError("An earlier row gives its image another spacing or temperatures.")
+            found, said = _outlines(row, image)
+        except InputError as error:
+            if row.mask not in strays:  # Else it belongs to another image.
+                refusals.append(_refusal(row.mask or row.path, error))
+            continue
+        lesions += [replace(it, label="" if row.mask in strays else row.label) for it in found]
+        notes += said
+        if found and row.mask in strays:
+            del outlines[row.mask]
+    lesions = with_breasts(image, lesions)
+    frame = lesions[0].frame if lesions else first.frame
+    in_range = frame is not None and frame < image.shape[0]
+    picture = Picture.of(image, frame or 0 if in_range else image.shape[0] // 2)
+    case = replace(
+        _stored(first, image, has_namesake),
+        label=first.label if len({row.label for row in rows}) == 1 else "",
+        frame=picture.index,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+    for event in (Imported(case, _named(lesions), picture.thumbnail()), *refusals):
+        report(event)
+
+
+def _outlines(row: Case, image: Image) -> tuple[list[Lesion], tuple[str, ...]]:
+    """With their notes. A manifest's row means one region, and a loose mask file all of its own."""
+    regions: Iterable[OutlinedImage] = ()
+    if row.mask and not row.columns:
+        regions = load_regions(row, image)
+    elif row.mask or row.box or row.frame is not None:
+        regions = [load_outlined(row, image)]
+    lesions, notes = [], []
+    for region in regions:
+        frame, mask = region.on_frame()
+        if mask is not None and mask.any():
+            lesions.append(lesion_from_mask(mask, region.frame, image, region.region))
+            notes += frame.notes
+    return lesions, tuple(dict.fromkeys(notes))
+
+
+def _stored(row: Case, image: Image, has_namesake: bool) -> StoredCase:
+    header = image.header
+    files = tuple(dict.fromkeys(map(_absolute, header.files)))
+    path = Path(os.path.commonpath(files))
+    patient = row.patient or header.patient_id or header.patient_name
+    name = (header.series if path.is_dir() else "") or bare_name(path) or path.name
+    if len(row.label) > 1 and row.label.casefold() in name.casefold():
+        name = ""  # It would give the label away, so the alias stands in.
+    elif has_namesake and not (patient or row.label):
+        name = f"{path.parent.name}/{name}"
+    with errors_about(path):
+        return StoredCase(
+            name,
+            path,
+            calibration=row.calibration,
+            patient=patient,
+            members=_members(files),
+            content_hash=content_hash(files),
+            study=header.study,
+            date=header.date,
+            modality=image.modality,
+        )
+
+
+def _members(files: tuple[Path, ...]) -> tuple[str, ...]:
+    return tuple(file.name for file in files) if files[1:] else ()
+
+
+def _named(lesions: Sequence[Lesion], after: int = 0) -> tuple[Lesion, ...]:
+    numbers = count(after + 1)
+    return tuple(replace(it, name=it.name or f"Lesion {next(numbers)}") for it in lesions)
+
+
+def _refusal(path: Path, error: InputError) -> NotImported:
+    return NotImported(path.name, str(error).removeprefix(f"{path.name}: "))
+
+
+def _read_table(table: Path, dropped: list[Path], report: ProgressCallback) -> _Images:
+    """A table that is merely in a dropped folder may describe that folder's images, no more."""
+    data = read_data(table)
+    if isinstance(data, CaseList):
+        folders = set(dropped)
+        inside = [it for it in data.cases if folders & set(_absolute(it.path).parents)]
+        if table not in dropped and not any(it.mask or it.box or it.label for it in inside):
+            raise InputError("It lists files, with no mask, box or label for these images.")
+        return _by_image(data.cases if table in dropped else inside, report)
+    if table not in dropped:
+        raise InputError("It is a table of features. Open it on its own to assess its rows.")
+    if len(data.names) > MOST_ROWS:
+        raise InputError(
+            f"It has {len(data.names):,} rows, and the worklist takes {MOST_ROWS:,} from a table. "
+            "Assess it with `cadgui diagnose`."
+        )
+    found = content_hash([table])
+    for row, name in enumerate(data.names):
+        patient = data.patients[row] if data.patients else ""
+        if data.problems[row]:
+            report(NotImported(name, data.problems[row]))
+        else:
+            report(Imported(StoredCase(name, table, patient=patient, row=row, content_hash=found)))
+    return {}
+
+
+def _by_image(cases: Sequence[Case], report: ProgressCallback) -> _Images:
+    images: _Images = {}
+    for case in cases:
+        try:
+            images.setdefault(tuple(map(_absolute, image_files(case))), []).append(case)
+        except InputError as error:
+            report(_refusal(case.path, error))
+    return images
+
+
+def _scanned(found: Scan) -> _Images:
+    """Folders' names are labels where they evidently name classes, and are then shuffled out."""
+    siblings: dict[Path, set[str]] = {}
+    for image in found.images:
+        siblings.setdefault(image.path.parent.parent, set()).add(image.path.parent.name)
+    labelled = {parent for parent, names in siblings.items() if _are_classes(names)}
+
+    def label(image: Found) -> str:
+        return image.path.parent.name if image.path.parent.parent in labelled else ""
+
+    def place(image: Found) -> bytes:
+        return hashlib.sha256(os.fsencode(image.path)).digest() if label(image) else b""
+
+    return {
+        image.files: [
+            Case("", image.path, mask, label=label(image), members=_members(image.files))
+            for mask in image.masks or [None]
+        ]
+        for image in sorted(found.images, key=place)
+    }
+
+
+def _are_classes(names: set[str]) -> bool:
+    """Whether one of them, beside another, is plainly the positive class."""
+    if len(names) <= 5 and not any(map(str.isdigit, names)):
+        for pair in combinations(names, 2):
+            with suppress(InputError):
+                return bool(order_classes(pair, None))
+    return False
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
