@@ -38,12 +38,14 @@ class Assessment(Record):
     seen: bool = False
     """Whether the model was trained on a case with these very values."""
     caveat: str = ""
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading the case, and whatever else weakens this answer."""
 
     @property
     def warnings(self) -> list[str]:
         """What must be shown beside a verdict."""
-        texts = (UNSTABLE * (self.stable is False), SEEN * self.seen, self.reason, self.caveat)
-        return [text for text in texts if text]
+        texts = (UNSTABLE * (self.stable is False), SEEN * self.seen, self.reason)
+        return [text for text in (*texts, *self.notes, self.caveat) if text]
 
     @property
     def probability(self) -> float | None:

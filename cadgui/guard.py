@@ -1,0 +1,101 @@
+"""The guard that every writer passes: no input, foreign file or edited output is replaced."""
+
+import csv
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from cadgui.errors import InputError
+from cadgui.files import replacing
+
+OutputKind = Callable[[Path], bool]
+"""Whether an existing file is the kind of output that is about to be written."""
+_DIGESTS = ".cadgui-outputs.json"
+
+
+def guard_file(path: Path, kind: OutputKind, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse `path` unless it is new, empty, or an earlier output of this `kind`."""
+    if _would_replace([path], inputs) and not kind(path):
+        raise InputError(
+            f"{path} exists, and is not an earlier result of this kind. "
+            "Write somewhere else, or delete it first."
+        )
+
+
+@contextmanager
+def guard_folder(
+    folder: Path, names: Iterable[str], inputs: Iterable[Path | None] = ()
+) -> Iterator[None]:
+    """Refuse unless each named file is new, or is still exactly as an earlier run left it.
+
+    The files are written inside this context, which then keeps their digests in the folder.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give the name of a folder to write.")
+    paths = {name: folder / name for name in names}
+    digests: dict[str, str] = {}
+    with suppress(OSError, ValueError, TypeError):  # Without them, nothing there counts as ours.
+        digests = dict(json.loads((folder / _DIGESTS).read_bytes()))
+    existing = set(_would_replace(paths.values(), inputs))
+    for name, path in paths.items():
+        if path in existing and digests.get(name) != _digest(path):
+            cause = "has been edited" if name in digests else "exists, and is not an earlier result"
+            raise InputError(f"{path} {cause}. Choose a new folder, or delete that file first.")
+    try:
+        yield
+    finally:
+        if written := {name: _digest(path) for name, path in paths.items() if path.is_file()}:
+            with replacing(folder / _DIGESTS) as draft:
+                draft.write_text(json.dumps(digests | written), encoding="utf-8")
+
+
+def table_of(*required: str, optional: Iterable[str] = ()) -> OutputKind:
+    """A CSV file with these columns and no others. `optional` ones may be patterns, as `p_*`."""
+
+    def is_such(path: Path) -> bool:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            columns = next(csv.reader([file.readline(100_000).replace("\0", "")]))
+        others = set(columns) - set(required)
+        return set(required) <= set(columns) and all(
+            any(fnmatchcase(column, pattern) for pattern in optional) for column in others
+        )
+
+    return is_such
+
+
+def containing(signature: bytes) -> OutputKind:
+    """A file with these bytes in its first kilobyte."""
+
+    def is_such(path: Path) -> bool:
+        with path.open("rb") as file:
+            return signature in file.read(1024)
+
+    return is_such
+
+
+def _would_replace(paths: Iterable[Path], inputs: Iterable[Path | None]) -> list[Path]:
+    """Those that hold something. Inputs are told by their identity, so links do not hide them."""
+    existing = {}
+    for path in paths:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file to write.")
+        if path.is_file() and path.stat().st_size:
+            existing[path] = _identity(path)
+    read = {_identity(path) for path in inputs if path and path.is_file()} if existing else set()
+    for path, identity in existing.items():
+        if identity in read:
+            raise InputError(f"{path} is an input, which is never replaced. Write somewhere else.")
+    return list(existing)
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
