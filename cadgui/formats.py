@@ -1,4 +1,4 @@
-"""Telling what a file is from its content, and blaming failures on the right file."""
+"""Telling what a file is from its content, and naming the file in any error from reading it."""
 
 import bz2
 import gzip
@@ -13,6 +13,7 @@ from typing import Literal
 from cadgui.errors import Cancelled, InputError
 
 Format = Literal["dicom", "picture", "tiff", "nifti", "workbook", "text", "other"]
+NOT_AN_IMAGE = "It is not a DICOM, NIfTI, BMP, PNG, JPEG, TIFF or PGM image, or a thermal matrix."
 
 _SIGNATURES: dict[Format, bytes] = {
     # Without a preamble, DICOM starts with an element of group 2 or 8.
@@ -78,4 +79,4 @@ def errors_about(path: Path) -> Iterator[None]:
 
 
 # These libraries warn of untidy files that they read correctly, quoting patients' details.
-warnings.filterwarnings("ignore", module=r"pydicom\.|PIL\.")
+warnings.filterwarnings("ignore", module=r"pydicom\.|highdicom\.|PIL\.")

@@ -10,7 +10,7 @@ from cadgui.data.columns import tidy_labels, tidy_patients
 from cadgui.data.identities import join_labels, label_file
 from cadgui.data.roles import Roles
 from cadgui.errors import InputError
-from cadgui.imaging.scanning import Found, masks_beside, natural_order, scan
+from cadgui.imaging.scanning import ScannedImage, masks_beside, natural_order, scan
 from cadgui.progress import ProgressCallback
 
 _NOT_CLASSES = re.compile(
@@ -74,7 +74,7 @@ def identified(cases: list[Case], roles: Roles, folder: Path) -> list[Case]:
     ]
 
 
-def _dicom_masks(image: Found, strays: list[Path]) -> tuple[Path, ...]:
+def _dicom_masks(image: ScannedImage, strays: list[Path]) -> tuple[Path, ...]:
     """For the only DICOM image in a folder: the masks in that folder, or named after it."""
     if not image.header.instances:
         return ()
@@ -82,7 +82,9 @@ def _dicom_masks(image: Found, strays: list[Path]) -> tuple[Path, ...]:
     return tuple(path for path in strays if path.parent == own) or masks_beside(own)
 
 
-def _cases_of(image: Found, folder: Path, masks: tuple[Path, ...], alone: bool) -> list[Case]:
+def _cases_of(
+    image: ScannedImage, folder: Path, masks: tuple[Path, ...], alone: bool
+) -> list[Case]:
     series = "" if alone or len(image.files) == 1 else image.files[0].name
     name = _name(image.files[0] if series else image.path, folder)
     case = Case(name, image.path, patient=image.header.patient_id, series=series)

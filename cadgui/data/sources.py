@@ -12,8 +12,7 @@ from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet, read_sheet
 from cadgui.data.tables import FeatureTable, read_table
 from cadgui.errors import InputError
-from cadgui.formats import errors_about, identify
-from cadgui.imaging.reading import NOT_AN_IMAGE
+from cadgui.formats import NOT_AN_IMAGE, errors_about, identify
 from cadgui.imaging.scanning import masks_beside
 from cadgui.imaging.thermal.matrix import holds_matrix
 from cadgui.progress import ProgressCallback, silent

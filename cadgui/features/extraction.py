@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from cadgui.features.preparation import distorted, prepared
 from cadgui.features.recipes import Recipe, load_recipe, recipe_names
 from cadgui.features.region import Region, measured_region
 from cadgui.imaging.image import FALSE_COLOUR, GREY, Image
+from cadgui.segment.regions import REGIONS
 
 FEWEST_PIXELS = 16
 
@@ -38,7 +40,7 @@ def augmented(
 
 
 def feature_names(recipe: Recipe | str | Path) -> list[str]:
-    """Found on a small pattern, which also checks the recipe and loads its kernels."""
+    """The recipe's column names, from a run on a test pattern that also loads its kernels."""
     recipe = load_recipe(recipe)
     rows, columns = np.mgrid[:96, :96]
     pattern = 30.0 + (rows * columns) % 7 * (recipe.bin_width or 1)
@@ -66,26 +68,14 @@ def find_region(image: Image, mask: Array | None, recipe: Recipe) -> Region:
             f"The recipe {recipe.name} needs values in {recipe.unit}, "
             f"but this image holds {image.unit}."
         )
-    if mask is None and recipe.needs_outline:
+    method = REGIONS[recipe.region]
+    if mask is None and method.needs_outline:
         raise CannotAssess(f"The recipe {recipe.name} needs an outline. Give a mask or a box.")
-    image, outline = one_frame(image, None if recipe.region == "whole" else mask)
-    if outline is None:
-        outline = _automatic_region(image, recipe)
-    region = _usable_region(image, outline, recipe)
-    if recipe.region == "refined":
-        from cadgui.segment.refine import refine
-
-        region = _usable_region(image, refine(image, region.mask), recipe)
+    image, outline = one_frame(image, None if method.ignores_outline else mask)
+    region = _usable_region(image, method.find(image) if outline is None else outline, recipe)
+    if method.refiner:
+        region = _usable_region(image, resolve_name(method.refiner)(image, region.mask), recipe)
     return region
-
-
-def _automatic_region(image: Image, recipe: Recipe) -> Mask:
-    if recipe.region == "breasts":
-        from cadgui.segment.breasts import breast_regions
-
-        right, left = breast_regions(image)
-        return right | left
-    return image.measured
 
 
 def one_frame(image: Image, mask: Array | None) -> tuple[Image, Mask | None]:

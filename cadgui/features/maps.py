@@ -8,9 +8,8 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.features.extraction import find_region
-from cadgui.features.families.fractal import local_dimension
+from cadgui.features.families.fractal import local_dimension, otsu_thresholds
 from cadgui.features.families.ltp import THRESHOLDS, patterns
-from cadgui.features.families.sfta import otsu_thresholds
 from cadgui.features.recipes import load_recipe
 from cadgui.features.region import Region
 from cadgui.imaging.image import Image

@@ -1,4 +1,4 @@
-"""What a reader would measure by hand."""
+"""The size and mean value of an outline, as a report gives them."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a recipe may do to a region before measuring it."""
+"""Resizing, denoising, stretching and augmenting a region before it is measured."""
 
 from dataclasses import replace
 

@@ -3,13 +3,14 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cadgui.errors import InputError
 from cadgui.features.families.registry import FAMILIES
 from cadgui.paths import RESOURCES, resource_names
+from cadgui.segment.regions import REGIONS
 
 MOST_LEVELS = 512
 _FOLDER = RESOURCES / "recipes"
@@ -33,7 +34,8 @@ class Recipe(BaseModel):
 
     name: str
     summary: str = ""
-    region: Literal["outline", "refined", "whole", "breasts", "outline-or-whole"] = "outline"
+    region: str = "outline"
+    """One of `REGIONS`."""
     unit: str | None = None
     """The unit that the image must be in; None accepts any."""
 
@@ -57,13 +59,15 @@ class Recipe(BaseModel):
     def _check_combinations(self) -> Self:
         if self.bin_width and not self.unit:
             raise ValueError("bin_width needs the unit that it is in, such as unit = 'HU'")
-        if self.copies and self.region == "breasts":
+        if self.region not in REGIONS:
+            raise ValueError(f"region must be one of {', '.join(REGIONS)}")
+        if self.copies and REGIONS[self.region].has_sides:
             raise ValueError("copies would swap the patient's sides; remove them")
         return self
 
     @property
     def needs_outline(self) -> bool:
-        return self.region in ("outline", "refined")
+        return REGIONS[self.region].needs_outline
 
     @property
     def tensor_shape(self) -> tuple[int, int, int] | None:

@@ -61,10 +61,10 @@ def place_slices(slices: Iterable[tuple[Mask, Array]], image: Image) -> Mask:
     for mask, plane in slices:
         if mask.any():
             placed[_place_slice(mask, plane, image.header.planes, image.shape)] = True
-    return on_the_image(placed)
+    return require_overlap(placed)
 
 
-def on_the_image(placed: Mask) -> Mask:
+def require_overlap(placed: Mask) -> Mask:
     if not placed.any():
         raise InputError(
             "The region lies on none of the image's slices. Check that they belong together."

@@ -7,7 +7,7 @@ from cadgui.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class DisplayWindow:
     """A way to display measured values: `low` is black and `high` is white."""
 
     name: str
@@ -35,7 +35,7 @@ class Header:
     view: str = ""
     markers: tuple[str, str, str, str] | None = None
     """The patient's direction (R, L, A, P, H, F) at the left, top, right and bottom edge."""
-    windows: tuple[Window, ...] = ()
+    windows: tuple[DisplayWindow, ...] = ()
     padding: tuple[float, float] | None = None
     """The range of values that fill the frame around the picture, and measure nothing."""
     aspect: float = 1

@@ -113,6 +113,8 @@ class Image:
         self, values: ArrayLike | Frames | None = None, colour: Array | None = None, **facts: Any
     ) -> "Image":
         """A copy with other values (and `colour`, if they have any) or other attributes."""
+        if unknown := facts.keys() - vars(self).keys():
+            raise TypeError(f"An Image has no attribute {min(unknown)!r} to replace.")
         changed = copy.copy(self)
         if values is not None:
             source = Image(values, colour=colour)

@@ -17,6 +17,7 @@ from cadgui.limits import check_shape
 
 _UNITS_MM = {"meter": 1000, "micron": 0.001}
 _AIR_HU = (-1050, -900)
+_TAKEN_AS_HU = "NIfTI gives no unit. Air is near -1000, so values are taken as HU."
 
 
 def read_nifti(path: Path) -> Image:
@@ -47,7 +48,7 @@ def read_nifti(path: Path) -> Image:
         (down, across) if min(down, across) > 0 else None,
         "CT" if is_ct else "",
         spacing_source="NIfTI voxel size",
-        notes=("NIfTI gives no unit. Air is near -1000, so values are taken as HU.",) * int(is_ct),
+        notes=(_TAKEN_AS_HU,) if is_ct else (),
         header=Header(
             "NIfTI",
             markers=None if planes is None else markers_of(planes[0]),

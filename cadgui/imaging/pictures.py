@@ -1,7 +1,8 @@
-"""BMP, PNG, JPEG and Netpbm pictures, at their full bit depth."""
+"""BMP, PNG, JPEG and Netpbm pictures at their full bit depth, and colour as measured values."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -11,14 +12,12 @@ import PIL.Image
 from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.formats import open_unpacked
-from cadgui.imaging.colour import frame_of
 from cadgui.imaging.header import Header
-from cadgui.imaging.image import CELSIUS, Image
+from cadgui.imaging.image import Frame, Image
 from cadgui.imaging.thermal.palettes import recognise_false_colour
-from cadgui.limits import check_shape
+from cadgui.limits import MAX_PIXELS, check_shape
 
 ORIENTATION_TAG = 274
-PIL.Image.MAX_IMAGE_PIXELS = None  # check_shape has the limit, and words for it
 
 
 @contextmanager
@@ -27,6 +26,10 @@ def open_picture(path: Path) -> Iterator[PIL.Image.Image]:
     with open_unpacked(path) as file:
         try:
             picture = PIL.Image.open(file, formats=["PNG", "JPEG", "BMP", "PPM"])  # type: ignore[arg-type]
+        except PIL.Image.DecompressionBombError as error:
+            raise InputError(
+                f"The image is too large; the limit is {MAX_PIXELS:,} pixels. Crop or reduce it."
+            ) from error
         except OSError as error:
             raise InputError(
                 "Its header is damaged, or of a rare kind. Save it again as PNG."
@@ -38,9 +41,13 @@ def open_picture(path: Path) -> Iterator[PIL.Image.Image]:
 def read_picture(path: Path) -> Image:
     with open_picture(path) as picture:
         markers = getattr(picture, "applist", [])
-        is_flir = any(name == "APP1" and data.startswith(b"FLIR\0") for name, data in markers)
-        if is_flir and (radiometric := _read_radiometric(path, picture)):
-            return radiometric
+        if any(name == "APP1" and data.startswith(b"FLIR\0") for name, data in markers):
+            from cadgui.imaging.thermal.flir import read_flir
+
+            if image := read_flir(path):
+                turn = picture.getexif().get(ORIENTATION_TAG, 1)
+                header = replace(image.header, exif_orientation=turn)
+                return image.replace(upright(image.pixels, turn), header=header)
     samples, orientation = read_samples(path)
     pixels, colour = frame_of(samples)
     header = Header(str(picture.format), exif_orientation=orientation or 1, files=(path,))
@@ -82,14 +89,21 @@ def _samples(picture: PIL.Image.Image, path: Path, as_mask: bool) -> Array:
     return np.array(picture.convert("L") if picture.mode == "1" else picture)
 
 
-def _read_radiometric(path: Path, picture: PIL.Image.Image) -> Image | None:
-    from cadgui.imaging.thermal.flir import read_flir
+def frame_of(samples: Array) -> Frame:
+    """From (rows, columns) grey, or grey + alpha, RGB or RGBA on a third axis. Alpha is dropped.
 
-    if (thermogram := read_flir(path)) is None:
-        return None
-    celsius, settings, notes = thermogram
-    orientation = picture.getexif().get(ORIENTATION_TAG, 1)
-    header = Header(
-        "FLIR radiometric JPEG", camera=settings, exif_orientation=orientation, files=(path,)
-    )
-    return Image(upright(celsius, orientation), CELSIUS, notes=notes, header=header)
+    Colour is measured as its Rec. 601 luma, at the samples' own depth.
+    """
+    if samples.ndim == 2:
+        return Frame(samples.astype(np.uint8) if samples.dtype.kind == "b" else samples)
+    rgb = samples[..., :3]
+    if samples.shape[2] < 3 or all(np.array_equal(rgb[..., 0], rgb[..., i]) for i in (1, 2)):
+        return Frame(np.ascontiguousarray(samples[..., 0]))
+    rgb = np.ascontiguousarray(rgb, rgb.dtype if rgb.dtype in (np.uint8, np.uint16) else np.float32)
+    shown = rgb if rgb.dtype == np.uint8 else (rgb * (255 / _white(rgb))).round().astype(np.uint8)
+    return Frame(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), shown)
+
+
+def _white(rgb: Array) -> int:
+    """Deep samples often use only their lower bits."""
+    return 2 ** int(np.ceil(np.nanmax(rgb))).bit_length() - 1

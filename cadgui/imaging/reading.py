@@ -6,13 +6,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from cadgui.errors import InputError
-from cadgui.formats import errors_about, identify
+from cadgui.formats import NOT_AN_IMAGE, errors_about, identify
 from cadgui.imaging.image import Image
-
-NOT_AN_IMAGE = "It is not a DICOM, NIfTI, BMP, PNG, JPEG, TIFF or PGM image, or a thermal matrix."
+from cadgui.imaging.scanning import scan
 
 _READERS = {
-    "dicom": "cadgui.imaging.dicom.series:read_file",
+    "dicom": "cadgui.imaging.dicom.series:read_series",
     "nifti": "cadgui.imaging.nifti:read_nifti",
     "picture": "cadgui.imaging.pictures:read_picture",
     "text": "cadgui.imaging.thermal.matrix:read_matrix",
@@ -27,7 +26,7 @@ def read_image(source: str | PathLike[str] | Sequence[Path]) -> Image:
         from cadgui.imaging.dicom.series import read_series
 
         with errors_about(paths[0].parent):
-            return read_series(paths)
+            return read_series(*paths)
     with errors_about(paths[0]):
         if paths[0].is_dir():
             return _read_folder(paths[0])
@@ -38,8 +37,6 @@ def read_image(source: str | PathLike[str] | Sequence[Path]) -> Image:
 
 
 def _read_folder(folder: Path) -> Image:
-    from cadgui.imaging.scanning import scan
-
     found = scan([folder])
     # Beside a series there is often a scout, a dose sheet or a label map.
     images = [image for image in found.images if len(image.files) > 1] or found.images
@@ -53,5 +50,5 @@ def _read_folder(folder: Path) -> Image:
     ]
     if others := len(found.images) - 1:
         notes.append(f"Images in the folder that are not part of this series: {others}.")
-    image = images[0].open()
+    image = read_image(images[0].files)
     return image.replace(notes=(*image.notes, *notes))

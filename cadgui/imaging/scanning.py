@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from cadgui.errors import InputError
-from cadgui.formats import FileError, errors_about, identify
+from cadgui.formats import NOT_AN_IMAGE, FileError, errors_about, identify
 from cadgui.imaging.header import Header
-from cadgui.imaging.image import Image
-from cadgui.imaging.reading import NOT_AN_IMAGE, read_image
 from cadgui.progress import Progress, ProgressCallback, silent
 
 _MASK_NAME = re.compile(r"(.+)_mask(?:\d+|[_ -].+)?", re.IGNORECASE)
@@ -20,8 +18,8 @@ _IMAGE_SUFFIXES = re.compile(r"\.(dcm|ima|png|jpe?g|bmp|tiff?|p[gp]m|nii|nii\.gz
 
 
 @dataclass(frozen=True)
-class Found:
-    """One image or series."""
+class ScannedImage:
+    """One image or series, as far as its headers describe it."""
 
     files: tuple[Path, ...]
     """What `read_image` takes."""
@@ -37,9 +35,6 @@ class Found:
         """The file, or the folder of a series."""
         return self.files[0] if len(self.files) == 1 else self.files[0].parent
 
-    def open(self) -> Image:
-        return read_image(self.files)
-
 
 @dataclass(frozen=True)
 class Skipped:
@@ -51,24 +46,24 @@ class Skipped:
 
 @dataclass
 class Scan:
-    images: list[Found] = field(default_factory=list)
+    images: list[ScannedImage] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
 
 def scan(paths: Iterable[Path], report: ProgressCallback = silent) -> Scan:
-    """Account for every file in `paths` and, but for hidden ones, in the folders below them."""
+    """Sort the files in and below `paths` into images and skipped files. Ignores hidden ones."""
     files = list(dict.fromkeys(file for path in paths for file in _files_under(Path(path))))
     masks = _masks_by_image({file.parent for file in files})
-    owners = {_key(file) for file in files}
+    owners = {_image_key(file) for file in files}
     result, dicom_files = Scan(), []
     for done, file in enumerate(files):
         report(Progress("Reading headers", done, len(files)))
-        if (owner := _owner(file)) in owners:
+        if (owner := _owner_key(file)) in owners:
             continue
-        beside = tuple(masks.get(_key(file), ()))
+        beside = tuple(masks.get(_image_key(file), ()))
         try:
             with errors_about(file):
-                item = _look_at(file, beside)
+                item = _scan_file(file, beside)
         except FileError as error:
             item = Skipped(file, error.reason, "unreadable")
         if isinstance(item, Skipped):
@@ -86,7 +81,7 @@ def scan(paths: Iterable[Path], report: ProgressCallback = silent) -> Scan:
 
 def masks_beside(image: Path) -> tuple[Path, ...]:
     """NAME_mask.*, NAME_mask_1.* and so on."""
-    return tuple(_masks_by_image([image.parent]).get(_key(image), ()))
+    return tuple(_masks_by_image([image.parent]).get(_image_key(image), ()))
 
 
 def bare_name(path: Path) -> str:
@@ -119,11 +114,11 @@ def _files_under(path: Path) -> Iterator[Path]:
     yield from (Path(error.filename) for error in unlisted)
 
 
-def _key(path: Path) -> Path:
+def _image_key(path: Path) -> Path:
     return path.parent / (bare_name(path).casefold() or "_")
 
 
-def _owner(path: Path) -> Path | None:
+def _owner_key(path: Path) -> Path | None:
     """The key of the image that a mask of this name belongs to."""
     match = _MASK_NAME.fullmatch(bare_name(path))
     is_sidecar = path.suffix.lower() in (".json", ".xml", ".md", ".xmp")
@@ -134,39 +129,39 @@ def _masks_by_image(folders: Iterable[Path]) -> dict[Path, list[Path]]:
     masks: dict[Path, list[Path]] = {}
     for folder in folders:
         for path in sorted(folder.glob("*_[mM][aA][sS][kK]*"), key=natural_order):
-            if (owner := _owner(path)) and path.is_file():
+            if (owner := _owner_key(path)) and path.is_file():
                 masks.setdefault(owner, []).append(path)
     return masks
 
 
-def _look_at(path: Path, masks: tuple[Path, ...]) -> Found | Skipped:
+def _scan_file(path: Path, masks: tuple[Path, ...]) -> ScannedImage | Skipped:
     if path.exists() and not path.is_file() and not path.is_dir():
         return Skipped(path, "It is not an ordinary file.", "other")
     match identify(path):
         case "dicom":
-            return _look_at_dicom(path, masks)
+            return _scan_dicom(path, masks)
         case "picture":
             from cadgui.imaging.pictures import open_picture
 
             with open_picture(path) as picture:
-                return Found((path,), Header(str(picture.format)), frames=1, masks=masks)
+                return ScannedImage((path,), Header(str(picture.format)), frames=1, masks=masks)
         case "tiff":
-            return Found((path,), Header("TIFF"), masks=masks)
+            return ScannedImage((path,), Header("TIFF"), masks=masks)
         case "nifti":
-            return Found((path,), Header("NIfTI"), masks=masks)
+            return ScannedImage((path,), Header("NIfTI"), masks=masks)
         case _ if _IMAGE_SUFFIXES.search(path.name):
             raise InputError(NOT_AN_IMAGE)
         case "text":
             from cadgui.imaging.thermal.matrix import holds_matrix
 
             if holds_matrix(path):
-                return Found((path,), Header("Text matrix"), "TG", 1, masks)
+                return ScannedImage((path,), Header("Text matrix"), "TG", 1, masks)
     if re.search(r"\.([ct]sv|xlsx?|ods|data)(\.gz|\.bz2)?$", path.name, re.IGNORECASE):
         return Skipped(path, "It is a table, not an image.", "table")
     return Skipped(path, NOT_AN_IMAGE, "other")
 
 
-def _look_at_dicom(path: Path, masks: tuple[Path, ...]) -> Found | Skipped:
+def _scan_dicom(path: Path, masks: tuple[Path, ...]) -> ScannedImage | Skipped:
     from cadgui.imaging.dicom.instance import OUTLINE_MODALITIES, read_instance
 
     instance = read_instance(path)
@@ -176,10 +171,10 @@ def _look_at_dicom(path: Path, masks: tuple[Path, ...]) -> Found | Skipped:
             instance.not_an_image,
             "mask" if instance.modality in OUTLINE_MODALITIES else "other",
         )
-    return Found((path,), instance.header, instance.modality, instance.shape[0], masks)
+    return ScannedImage((path,), instance.header, instance.modality, instance.shape[0], masks)
 
 
-def _join_series(slices: list[Found]) -> list[Found]:
+def _join_series(slices: list[ScannedImage]) -> list[ScannedImage]:
     if not slices:
         return []
     from cadgui.imaging.dicom.series import group_slices

@@ -7,12 +7,11 @@ import tifffile
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.imaging.colour import frame_of
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Frames, Image, Spacing
-from cadgui.imaging.pictures import upright
+from cadgui.imaging.pictures import frame_of, upright
+from cadgui.imaging.thermal.conversion import stated_unit, to_celsius, typical_value
 from cadgui.imaging.thermal.palettes import recognise_false_colour
-from cadgui.imaging.thermal.units import stated_unit, to_celsius, typical_value
 from cadgui.limits import check_shape
 
 _IMAGEJ_UNITS_MM = {"mm": 1, "cm": 10, "um": 1e-3, "micron": 1e-3, "\\u00B5m": 1e-3}
@@ -46,7 +45,7 @@ def read_tiff_samples(path: Path) -> tuple[Array, int | None]:
         check_shape(series.size // max(1, rows * columns * channels), rows, columns)
         alike = [other for other in file.series if other.shape == series.shape]
         check_shape(len(alike), rows, columns)
-        samples = np.stack([_whole(other, file.filehandle.size) for other in alike])
+        samples = np.stack([_complete_series(other, file.filehandle.size) for other in alike])
         orientation = page.tags.valueof("Orientation")
         colours = page.colormap
     if page.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
@@ -56,7 +55,7 @@ def read_tiff_samples(path: Path) -> tuple[Array, int | None]:
     return np.stack([upright(frame, orientation or 1) for frame in samples]), orientation
 
 
-def _whole(series: tifffile.TiffPageSeries, file_size: int) -> Array:
+def _complete_series(series: tifffile.TiffPageSeries, file_size: int) -> Array:
     """tifffile would fill the missing parts of a damaged file with zeros."""
     for page in series.pages:
         if page is None or np.add(page.dataoffsets, page.databytecounts).max() > file_size:

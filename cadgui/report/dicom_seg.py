@@ -1,23 +1,23 @@
 """Outlines as a DICOM segmentation. It keeps the patient's identity, to file with the study."""
 
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 
+import highdicom as hd
 import numpy as np
-from pydicom import Dataset, FileMetaDataset, uid
-from pydicom.pixels import pack_bits
-from pydicom.tag import Tag
+from pydicom import Dataset, uid
+from pydicom.sr.codedict import codes
 
 from cadgui import __version__
-from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.files import replacing
-from cadgui.imaging.dicom.datasets import frame_count, read_dataset, text
+from cadgui.imaging.dicom.datasets import frame_count, frame_group, number, read_dataset, text
+from cadgui.imaging.header import Header
 from cadgui.imaging.image import Image
 from cadgui.review.records import Lesion
 
-_INHERITED = (
+_REQUIRED_BUT_MAY_BE_EMPTY = (
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyDate", "StudyTime"),
     *("StudyID", "AccessionNumber", "ReferringPhysicianName"),
 )
@@ -25,178 +25,131 @@ _LONGEST_LABEL = 64
 
 
 def write_seg(path: Path, image: Image, lesions: Sequence[Lesion]) -> None:
-    """Write one binary segment per lesion, each tied to the frame that it was drawn on."""
-    if not image.header.instances:
+    """Write one binary segment per lesion, each tied to the frame that it was drawn on.
+
+    highdicom takes only parallel slices at distinct positions, which cine loops, phases and
+    localisers are not. So it gets stand-ins, whose references and geometry are then replaced.
+    """
+    header = image.header
+    if not header.instances:
         raise InputError("A DICOM SEG must refer to a DICOM image. Export this mask as PNG.")
     if not lesions:
         raise InputError("There is no outline to export. Draw one first.")
-    header, frames = image.header, [lesion.frame for lesion in lesions]
-    source = read_dataset(header.files[frames[0]], pixels=False)
-    instances = [header.instances[frame] for frame in frames]
+    frames = sorted({lesion.frame for lesion in lesions})
     # Some anonymisers empty the UIDs, and then only the position ties a SEG to its image.
-    named = all(instance for instance, _ in instances)
-    planes = header.planes if header.frame_of_reference else None
-    if planes is None and not named:
+    is_named = all(header.instances[frame][0] for frame in frames)
+    if not is_named and (header.planes is None or not header.frame_of_reference):
         raise InputError("The image has no UID or position for a SEG to refer to. Export a PNG.")
+    masks = np.zeros((len(frames), *image.shape[1:], len(lesions)), np.uint8)
+    for index, lesion in enumerate(lesions):
+        masks[frames.index(lesion.frame), ..., index] = lesion.roi.mask(image.shape)
 
-    seg = _filed_with(source)
-    seg.update(_pixels(image, lesions))
-    seg.update(_segments(lesions))
-    if named:
-        _refer(seg, source, instances)
-    if planes is None:
-        seg.PatientOrientation = ""
-    else:
-        seg.FrameOfReferenceUID = header.frame_of_reference
-        _place(seg, planes[frames], source.get("SliceThickness") or 1)
+    source = read_dataset(header.files[frames[0]], pixels=False)
+    seg = hd.seg.Segmentation(
+        _stand_ins(source, frames),
+        masks,
+        "BINARY",
+        [_segment(index, lesion) for index, lesion in enumerate(lesions, 1)],
+        series_instance_uid=uid.generate_uid(prefix=None),
+        series_number=900,
+        sop_instance_uid=uid.generate_uid(prefix=None),
+        instance_number=1,
+        manufacturer="cadgui",
+        manufacturer_model_name="cadgui",
+        software_versions=__version__,
+        device_serial_number="none",
+        series_description="cadgui outlines, research use only",
+        content_label="OUTLINES",
+        specific_character_set="ISO_IR 192",
+    )
+    drawn_on = [
+        int(_source_item(groups).ReferencedSOPInstanceUID.removeprefix("2.25."))
+        for groups in seg.PerFrameFunctionalGroupsSequence
+    ]
+    _set_references(seg, source, [header.instances[frame] for frame in drawn_on], is_named)
+    _set_geometry(seg, source, header, drawn_on)
     with replacing(path) as draft:
-        seg.save_as(draft, enforce_file_format=True)
+        seg.save_as(draft)
 
 
-def _filed_with(source: Dataset) -> Dataset:
-    """A new series in the source's study."""
-    now = datetime.now()
-    seg = _item(
-        SpecificCharacterSet="ISO_IR 192",
-        SOPClassUID=uid.SegmentationStorage,
-        SOPInstanceUID=uid.generate_uid(prefix=None),
-        StudyInstanceUID=source.get("StudyInstanceUID") or uid.generate_uid(prefix=None),
-        SeriesInstanceUID=uid.generate_uid(prefix=None),
-        Modality="SEG",
-        SeriesNumber=900,
-        SeriesDescription="cadgui outlines, research use only",
-        InstanceNumber=1,
-        ContentDate=f"{now:%Y%m%d}",
-        ContentTime=f"{now:%H%M%S}",
-        ContentLabel="LESIONS",
-        ContentDescription="",
-        ContentCreatorName="",
-        Manufacturer="cadgui",
-        ManufacturerModelName="cadgui",
-        DeviceSerialNumber="none",
-        SoftwareVersions=__version__,
-        LossyImageCompression=source.get("LossyImageCompression") or "00",
-        **{keyword: text(source, keyword) for keyword in _INHERITED},
-    )
-    if source.get("IssuerOfPatientID"):
-        seg.IssuerOfPatientID = source.IssuerOfPatientID
-    seg.file_meta = FileMetaDataset(_item(TransferSyntaxUID=uid.ExplicitVRLittleEndian))
-    return seg
-
-
-def _pixels(image: Image, lesions: Sequence[Lesion]) -> Dataset:
-    masks = np.stack([lesion.roi.mask(image.shape[1:]) for lesion in lesions])
-    return _item(
-        ImageType=["DERIVED", "PRIMARY"],
-        SegmentationType="BINARY",
-        NumberOfFrames=len(masks),
-        Rows=image.shape[1],
-        Columns=image.shape[2],
-        SamplesPerPixel=1,
-        PhotometricInterpretation="MONOCHROME2",
-        BitsAllocated=1,
-        BitsStored=1,
-        HighBit=0,
-        PixelRepresentation=0,
-        PixelData=pack_bits(masks.ravel().astype(np.uint8)),
-    )
-
-
-def _segment(number: int, lesion: Lesion) -> Dataset:
+def _segment(index: int, lesion: Lesion) -> hd.seg.SegmentDescription:
     # A label is one line without backslashes, which separate DICOM values.
     label = " ".join(lesion.name.replace("\\", "/").split())[:_LONGEST_LABEL]
-    return _item(
-        SegmentNumber=number,
-        SegmentLabel=label or f"Lesion {number}",
-        SegmentAlgorithmType="SEMIAUTOMATIC",
-        SegmentAlgorithmName="cadgui",
-        SegmentedPropertyCategoryCodeSequence=_code(
-            "49755003", "SCT", "Morphologically abnormal structure"
-        ),
-        SegmentedPropertyTypeCodeSequence=_code("52988006", "SCT", "Lesion"),
+    return hd.seg.SegmentDescription(
+        index,
+        label or f"Lesion {index}",
+        codes.SCT.MorphologicallyAbnormalStructure,
+        codes.SCT.Lesion,
+        "SEMIAUTOMATIC",
+        hd.AlgorithmIdentificationSequence("cadgui", codes.DCM.ArtificialIntelligence, __version__),
     )
 
 
-def _segments(lesions: Sequence[Lesion]) -> Dataset:
-    """Each segment has one frame, so the segment's number is the only dimension."""
-    organisation = uid.generate_uid(prefix=None)
-    return _item(
-        SegmentSequence=[_segment(number, lesion) for number, lesion in enumerate(lesions, 1)],
-        DimensionOrganizationSequence=_one(DimensionOrganizationUID=organisation),
-        DimensionIndexSequence=_one(
-            DimensionOrganizationUID=organisation,
-            DimensionIndexPointer=Tag("ReferencedSegmentNumber"),
-            FunctionalGroupPointer=Tag("SegmentIdentificationSequence"),
-        ),
-        SharedFunctionalGroupsSequence=_one(),
-        PerFrameFunctionalGroupsSequence=[
-            _item(
-                SegmentIdentificationSequence=_one(ReferencedSegmentNumber=number),
-                FrameContentSequence=_one(DimensionIndexValues=[number]),
-            )
-            for number in range(1, len(lesions) + 1)
-        ],
-    )
+def _stand_ins(source: Dataset, frames: list[int]) -> list[Dataset]:
+    """An axial slice of the source's patient and study for each frame, with its number as UID."""
+    shared = Dataset()
+    shared.update({keyword: text(source, keyword) for keyword in _REQUIRED_BUT_MAY_BE_EMPTY})
+    for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID"):
+        setattr(shared, keyword, text(source, keyword) or uid.generate_uid(prefix=None))
+    for keyword in ("Rows", "Columns", "IssuerOfPatientID", "LossyImageCompression"):
+        if source.get(keyword):
+            setattr(shared, keyword, source.get(keyword))
+    shared.SOPClassUID, shared.Modality, shared.SliceThickness = uid.CTImageStorage, "CT", 1
+    shared.ImageOrientationPatient, shared.PixelSpacing = [1, 0, 0, 0, 1, 0], [1, 1]
+    slices = [deepcopy(shared) for _ in frames]
+    for stand_in, frame in zip(slices, frames, strict=True):
+        stand_in.SOPInstanceUID, stand_in.ImagePositionPatient = f"2.25.{frame}", [0, 0, -frame]
+    return slices
 
 
-def _place(seg: Dataset, planes: Array, thickness: float) -> None:
-    """Give each frame its place in the patient. `planes` is as in `Header`."""
-    _, down, across = planes[0]
-    spacing = np.linalg.norm([down, across], axis=1)
-    seg.PositionReferenceIndicator = ""
-    seg.SharedFunctionalGroupsSequence = _one(
-        PixelMeasuresSequence=_one(PixelSpacing=_decimals(spacing), SliceThickness=thickness),
-        PlaneOrientationSequence=_one(
-            ImageOrientationPatient=_decimals([*across / spacing[1], *down / spacing[0]])
-        ),
-    )
-    for groups, plane in zip(seg.PerFrameFunctionalGroupsSequence, planes, strict=True):
-        groups.PlanePositionSequence = _one(ImagePositionPatient=_decimals(plane[0]))
+def _source_item(groups: Dataset) -> Dataset:
+    return groups.DerivationImageSequence[0].SourceImageSequence[0]
 
 
-def _refer(seg: Dataset, source: Dataset, instances: list[tuple[str, int]]) -> None:
+def _set_references(
+    seg: Dataset, source: Dataset, instances: list[tuple[str, int]], is_named: bool
+) -> None:
     """Name the image that each frame was drawn on. `instances` is as in `Header`."""
     kind = text(source, "SOPClassUID") or text(source.file_meta, "MediaStorageSOPClassUID")
-
-    def reference(instance: str) -> Dataset:
-        return _item(ReferencedSOPClassUID=kind, ReferencedSOPInstanceUID=instance)
-
+    listed = {}
     for groups, (instance, frame) in zip(
         seg.PerFrameFunctionalGroupsSequence, instances, strict=True
     ):
-        drawn_on = reference(instance)
+        listed[instance] = Dataset()
+        listed[instance].update(
+            {"ReferencedSOPClassUID": kind, "ReferencedSOPInstanceUID": instance}
+        )
+        _source_item(groups).update(listed[instance])
         if frame_count(source) > 1:
-            drawn_on.ReferencedFrameNumber = frame + 1
-        drawn_on.SpatialLocationsPreserved = "YES"
-        drawn_on.PurposeOfReferenceCodeSequence = _code(
-            "121322", "DCM", "Source image for image processing operation"
-        )
-        groups.DerivationImageSequence = _one(
-            SourceImageSequence=[drawn_on],
-            DerivationCodeSequence=_code("113076", "DCM", "Segmentation"),
-        )
-    if series := text(source, "SeriesInstanceUID"):
-        seg.ReferencedSeriesSequence = _one(
-            SeriesInstanceUID=series,
-            ReferencedInstanceSequence=[reference(instance) for instance in dict(instances)],
-        )
+            _source_item(groups).ReferencedFrameNumber = frame + 1
+        if not is_named:
+            del groups.DerivationImageSequence
+    del seg.SourceImageSequence
+    seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence = list(listed.values())
+    if not is_named or not text(source, "SeriesInstanceUID"):
+        del seg.ReferencedSeriesSequence
 
 
-def _decimals(numbers: Iterable[float]) -> list[str]:
-    """DICOM allows a decimal 16 characters."""
-    return [f"{number:.9g}" for number in numbers]
-
-
-def _code(value: str, scheme: str, meaning: str) -> list[Dataset]:
-    return _one(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
-
-
-def _one(**attributes: object) -> list[Dataset]:
-    return [_item(**attributes)]
-
-
-def _item(**attributes: object) -> Dataset:
-    item = Dataset()
-    for keyword, value in attributes.items():
-        setattr(item, keyword, value)
-    return item
+def _set_geometry(seg: Dataset, source: Dataset, header: Header, frames: list[int]) -> None:
+    """Give each frame its own place in the patient, or none if the image has none."""
+    shared, each = seg.SharedFunctionalGroupsSequence[0], seg.PerFrameFunctionalGroupsSequence
+    del shared.PixelMeasuresSequence, shared.PlaneOrientationSequence
+    seg.pop("DimensionOrganizationType", None)
+    if header.planes is None or not header.frame_of_reference:
+        del seg.FrameOfReferenceUID, seg.PositionReferenceIndicator, seg.DimensionIndexSequence[1]
+        seg.PatientOrientation = ""
+        for groups in each:
+            del groups.PlanePositionSequence
+            content = groups.FrameContentSequence[0]
+            content.DimensionIndexValues = content.DimensionIndexValues[0]
+        return
+    planes = header.planes[frames]
+    is_shared = np.allclose(planes[:, 1:], planes[0, 1:], atol=1e-5)
+    thickness = number(frame_group(source, 0, "PixelMeasuresSequence"), "SliceThickness", 0) or 1
+    for groups, (origin, down, across) in zip(each, planes, strict=True):
+        height, width = np.linalg.norm([down, across], axis=1).tolist()
+        groups.PlanePositionSequence = hd.PlanePositionSequence("PATIENT", origin.tolist())
+        owner = shared if is_shared else groups
+        owner.PixelMeasuresSequence = hd.PixelMeasuresSequence((height, width), thickness)
+        axes = [*across / width, *down / height]
+        owner.PlaneOrientationSequence = hd.PlaneOrientationSequence("PATIENT", axes)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.imaging.header import Window
+from cadgui.imaging.header import DisplayWindow
 from cadgui.imaging.image import CELSIUS, Image
 
 COLOUR_MAPS = {
@@ -16,7 +16,7 @@ COLOUR_MAPS = {
     "Viridis": cv2.COLORMAP_VIRIDIS,
 }
 CT_WINDOWS = tuple(
-    Window(name, level - width / 2, level + width / 2)
+    DisplayWindow(name, level - width / 2, level + width / 2)
     for name, width, level in [
         ("Soft tissue", 400, 40),
         ("Liver", 150, 60),
@@ -33,7 +33,7 @@ _WARPABLE = (np.uint8, np.uint16, np.int16)
 
 @dataclass(frozen=True)
 class Display:
-    window: Window
+    window: DisplayWindow
     colour_map: str = "Grey"
     inverted: bool = False
 
@@ -67,7 +67,7 @@ class Picture:
     image: Image
     pyramid: tuple[Array, ...]
     """Its grey or RGB values at full size, then halved again and again."""
-    automatic: tuple[Window, ...]
+    automatic: tuple[DisplayWindow, ...]
     """Windows that follow from its values."""
 
     @classmethod
@@ -85,7 +85,7 @@ class Picture:
             values = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
             pyramid.append(values)
         is_8_bit = values.dtype == np.uint8
-        automatic = (Window("", 0, 255),) if is_8_bit else _automatic_windows(frame)
+        automatic = (DisplayWindow("", 0, 255),) if is_8_bit else _automatic_windows(frame)
         return cls(index, frame, tuple(pyramid), automatic)
 
     @property
@@ -98,7 +98,7 @@ class Picture:
         height, width = self.image.pixel_size
         return height / width
 
-    def windows(self) -> tuple[Window, ...]:
+    def windows(self) -> tuple[DisplayWindow, ...]:
         """The file's own, then the usual ones. The first is the default."""
         own = () if self.is_colour or self.image.unit == CELSIUS else self.image.header.windows
         return (*own, *(CT_WINDOWS if self.image.unit == "HU" else ()), *self.automatic)
@@ -114,13 +114,13 @@ class Picture:
         return cv2.imencode(".png", small[..., ::-1])[1].tobytes()
 
 
-def _automatic_windows(frame: Image) -> tuple[Window, ...]:
+def _automatic_windows(frame: Image) -> tuple[DisplayWindow, ...]:
     """The range without padding and the odd dead pixel; first, for a body, that of its skin."""
     step = 1 + max(frame.shape) // _SMALLEST_LEVEL
     sample = frame.replace(frame.pixels[::step, ::step])
     known = sample.pixels[sample.measured].astype(float)
     low, high = np.percentile(known, (0.5, 99.9)).tolist() if known.size else (0, 0)
-    whole = Window("Whole range", low, high if high > low else low + 1)
+    whole = DisplayWindow("Whole range", low, high if high > low else low + 1)
     if frame.unit == CELSIUS and 30 < high < 42 and low < high - _SKIN_SPAN:
-        return Window("Skin", high - _SKIN_SPAN, high), whole
+        return DisplayWindow("Skin", high - _SKIN_SPAN, high), whole
     return (whole,)

@@ -16,7 +16,7 @@ from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.formats import errors_about
 from cadgui.imaging.image import Image
-from cadgui.imaging.scanning import Found, Scan, bare_name, scan
+from cadgui.imaging.scanning import Scan, ScannedImage, bare_name, scan
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import Picture
 from cadgui.review.locating import content_hash
@@ -224,10 +224,10 @@ def _scanned(found: Scan) -> _Images:
         siblings.setdefault(image.path.parent.parent, set()).add(image.path.parent.name)
     labelled = {parent for parent, names in siblings.items() if _are_classes(names)}
 
-    def label(image: Found) -> str:
+    def label(image: ScannedImage) -> str:
         return image.path.parent.name if image.path.parent.parent in labelled else ""
 
-    def place(image: Found) -> bytes:
+    def place(image: ScannedImage) -> bytes:
         return hashlib.sha256(os.fsencode(image.path)).digest() if label(image) else b""
 
     return {

@@ -35,6 +35,11 @@ _FOLDS = [
 ]
 
 
+def find_breasts(image: Image) -> Mask:
+    """Both breasts as one mask."""
+    return np.logical_or(*breast_regions(image))
+
+
 def breast_regions(image: Image) -> tuple[Mask, Mask]:
     """The patient's right breast, which is on the picture's left, and her left."""
     rows, columns = image.pixels.shape

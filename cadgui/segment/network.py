@@ -12,11 +12,11 @@ from cadgui.arrays import Array
 from cadgui.imaging.roi import bounding_box
 from cadgui.paths import MODELS
 from cadgui.segment.pieces import pieces_at
-from cadgui.segment.view import SIZE, Box, Click, View, grown
+from cadgui.segment.view import SIZE, Box, Click, GestureView, grown
 
 NETWORK = MODELS / "outliner.onnx"
-_LOOKS = 3
-_GENEROSITY = 0.7
+_ZOOM_STEPS = 3
+_ODDS_OFFSET = 0.7
 """On patients whom it has not seen, the network draws a little inside the radiologists' line."""
 
 
@@ -28,19 +28,19 @@ class NetworkOutliner:
 
     def odds(self, channels: Array) -> Array:
         """Averaged over the view and its mirror image."""
-        return (self._run(channels) + self._run(channels[..., ::-1])[:, ::-1]) / 2 + _GENEROSITY
+        return (self._run(channels) + self._run(channels[..., ::-1])[:, ::-1]) / 2 + _ODDS_OFFSET
 
     def find_box(self, pixels: Array, clicks: Sequence[Click], first_reach: float = 0.4) -> Box:
-        """Look widely around the first click, then ever more closely at what was found."""
+        """Segment a wide view around the first click, then zoom in on the result and repeat."""
         x, y, _ = clicks[0]
         reach = first_reach * np.sqrt(pixels.size)
-        view = View((x - reach, y - reach, x + reach, y + reach))
-        for _ in range(_LOOKS):
+        view = GestureView((x - reach, y - reach, x + reach, y + reach))
+        for _ in range(_ZOOM_STEPS):
             found = self._run(view.channels(pixels, None, clicks)) > 0
             column, row = np.clip(view.point(x, y), 2, SIZE - 3).astype(int)
             found[row - 2 : row + 3, column - 2 : column + 3] = True
             box = view.image_box(bounding_box(pieces_at(found, [(row, column)])))
-            view = View(grown(box, 0.4))
+            view = GestureView(grown(box, 0.4))
         return grown(box, 0.1)
 
     def _run(self, channels: Array) -> Array:

@@ -3,21 +3,26 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.errors import InputError
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
-from cadgui.segment.contrast import ContrastOutliner
 from cadgui.segment.network import shipped_network
 from cadgui.segment.pieces import filled, pieces_at
 from cadgui.segment.speckle import is_ultrasound
-from cadgui.segment.view import BOX_MARGIN, Box, Click, View, grown
+from cadgui.segment.view import BOX_MARGIN, SIZE, Box, Click, GestureView, grown
 
 _SMALLEST_SIDE = 4
 _CLICK_REACH = 5.0
 _CLICK_CERTAINTY = 1.5
+_LEVELS = 48
+_ROUNDS = 5
+_OFFSETS = (np.arange(SIZE) + 0.5 - SIZE / 2) * 2 * (1 + 2 * BOX_MARGIN) / SIZE
+_RADIUS = np.hypot(_OFFSETS, _OFFSETS[:, None])
+"""One on the ellipse that is inscribed in the box."""
 
 
 class Outliner(Protocol):
@@ -38,7 +43,7 @@ def outline(
 
     The outline stays in the box, which grows to hold every including click.
     """
-    pixels = _finite(image.pixels)
+    pixels = _without_nan(image.pixels)
     if image.modality == "MG":
         pixels = -pixels  # A mass then looks as it does on ultrasound: dark.
     rows, columns = pixels.shape
@@ -54,10 +59,10 @@ def outline(
         if not seeds:
             raise InputError("Drag a box around the lesion, or click inside it.")
         box = outliner.find_box(pixels, clicks)
-    x0, y0, x1, y1 = box = _fitted(box, seeds, rows, columns)
+    x0, y0, x1, y1 = box = _box_with_seeds(box, seeds, rows, columns)
 
-    view = View(grown(box, BOX_MARGIN))
-    odds = _obeying(outliner.odds(view.channels(pixels, box, clicks)), view, clicks)
+    view = GestureView(grown(box, BOX_MARGIN))
+    odds = _follow_clicks(outliner.odds(view.channels(pixels, box, clicks)), view, clicks)
     found = view.restore(odds, box) > 0
     kept = pieces_at(found, [(int(y) - y0, int(x) - x0) for x, y in seeds], largest=True)
     in_box = [(int(y) - y0, int(x) - x0) for x, y, _ in clicks if x0 <= x < x1 and y0 <= y < y1]
@@ -73,7 +78,7 @@ def _outliner_for(image: Image) -> Outliner:
     )
 
 
-def _finite(values: Array) -> Array:
+def _without_nan(values: Array) -> Array:
     pixels = values.astype(np.float32)
     known = np.isfinite(pixels)
     if not known.all():
@@ -81,7 +86,7 @@ def _finite(values: Array) -> Array:
     return pixels
 
 
-def _fitted(
+def _box_with_seeds(
     box: Box, seeds: list[tuple[float, float]], rows: int, columns: int
 ) -> tuple[int, int, int, int]:
     """In whole pixels, inside the image, and with room around every seed."""
@@ -99,8 +104,8 @@ def _fitted(
     return int(x0), int(y0), int(x1), int(y1)
 
 
-def _obeying(odds: Array, view: View, clicks: Sequence[Click]) -> Array:
-    """Bend the odds around each click until it lies on the side that was asked for."""
+def _follow_clicks(odds: Array, view: GestureView, clicks: Sequence[Click]) -> Array:
+    """Shift the log-odds around each click until its pixel is included or excluded as asked."""
     # The second, narrower pass settles clicks that pull against each other.
     for reach in (_CLICK_REACH, 1.0):
         for x, y, include in clicks:
@@ -111,3 +116,31 @@ def _obeying(odds: Array, view: View, clicks: Sequence[Click]) -> Array:
                 lack = _CLICK_CERTAINTY - np.sign(pull) * view.restore(odds, pixel).item()
                 odds = odds + float(max(lack, 0) / abs(pull)) * spot
     return odds
+
+
+class ContrastOutliner:
+    """Outlines by grey level alone, for targets that may be bright or dark, as on CT."""
+
+    def odds(self, channels: Array) -> Array:
+        """Estimate in turn the grey histograms of target and surround, and each pixel's class."""
+        grey, extent, box, include, exclude = channels
+        levels = (8 * (cv2.GaussianBlur(grey, (0, 0), 0.7) + 3)).clip(0, _LEVELS - 1).astype(int)
+        prior = 2.5 * (0.72 - _RADIUS) + 4 * (include - exclude)
+        odds = 4 * (0.6 - _RADIUS) + 4 * (include - exclude)
+        for _ in range(_ROUNDS):
+            target = box / (1 + np.exp(-2 * odds))
+            ratio = _histogram(levels, target) / _histogram(levels, (1 - target) * extent)
+            odds = prior + cv2.GaussianBlur(np.log(ratio).clip(-3, 3)[levels], (0, 0), 1.5)
+        return odds.astype(np.float32)
+
+    def find_box(self, pixels: Array, clicks: Sequence[Click]) -> Box:
+        """Run the network on the difference from the clicked grey, in which any target is dark."""
+        grey = cv2.GaussianBlur(pixels, (0, 0), 1)
+        clicked = np.median(cv2.getRectSubPix(grey, (7, 7), clicks[0][:2]))
+        unlike = np.minimum(np.abs(grey - clicked), grey.std())
+        return shipped_network().find_box(unlike, clicks, first_reach=0.12)
+
+
+def _histogram(levels: Array, weights: Array) -> Array:
+    counts = np.bincount(levels.ravel(), weights.ravel(), _LEVELS)
+    return cv2.GaussianBlur(counts / (counts.sum() + 1e-9), (0, 0), 1).ravel() + 1e-3

@@ -1,4 +1,4 @@
-"""Small operations on masks."""
+"""Morphology and thresholds on OpenCV, since importing scikit-image would slow every start."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ def disc(radius: int) -> Array:
 
 
 def pieces_at(mask: Mask, points: Sequence[tuple[int, int]] = (), largest: bool = False) -> Mask:
-    """The 8-connected pieces that hold any of the (row, column) points, and perhaps the largest."""
+    """The 8-connected pieces that hold any of the (row, column) points, and the `largest` too."""
     count, labels, facts, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     keep = np.zeros(count, bool)
     keep[[labels[point] for point in points]] = True

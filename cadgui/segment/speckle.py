@@ -15,7 +15,7 @@ _LEAST_ANISOTROPY = 1.25
 
 
 def is_ultrasound(image: Image) -> bool:
-    """By the file's word, or else by whether the first frame's grain lies in horizontal streaks.
+    """From the stated modality or, without one, from speckle that lies in horizontal streaks.
 
     A beam resolves depth several times more finely than width, whatever the scanner. The grain
     of CT, radiographs, thermograms and noise has no direction.
@@ -26,7 +26,7 @@ def is_ultrasound(image: Image) -> bool:
 
 
 def anisotropy(pixels: Array) -> float:
-    """Curvature down the picture over curvature across it, as three blocks in four exceed it."""
+    """The lower quartile, over blocks, of the vertical over the horizontal second derivative."""
     grey: Array = np.nan_to_num(pixels.astype(np.float32))
     if (scale := _LONGEST_SIDE / max(grey.shape)) < 1:
         grey = cv2.resize(grey, _scaled(grey, scale), interpolation=cv2.INTER_AREA)

@@ -27,7 +27,7 @@ def grown(box: Box, margin: float) -> Box:
 
 
 @dataclass(frozen=True)
-class View:
+class GestureView:
     """A window of the image, which may overhang it, stretched to SIZE x SIZE."""
 
     window: Box

@@ -9,13 +9,12 @@ from cadgui.data.cases import Case
 from cadgui.data.loading import load_case
 from cadgui.data.manifests import write_manifest
 from cadgui.data.sources import read_cases
-from cadgui.errors import CannotAssess, InputError
-from cadgui.imaging.image import CELSIUS
+from cadgui.errors import InputError
 from cadgui.imaging.masks import write_mask
 from cadgui.progress import ProgressCallback, silent
-from cadgui.segment.breasts import breast_regions
 from cadgui.segment.outline import outline
 from cadgui.segment.refine import refine
+from cadgui.segment.regions import default_region
 
 MANIFEST = "cases.csv"
 
@@ -57,11 +56,8 @@ def _outlined(case: Case, target: Path, refined: bool) -> Case:
         mask = outline(image, case.box)
     elif mask is not None:
         mask = refine(image, mask) if refined else mask
-    elif image.unit == CELSIUS:
-        right, left = breast_regions(image)
-        mask = right | left
     else:
-        raise CannotAssess("Nothing says where the lesion is. Give a box: x0 y0 x1 y1.")
+        mask = default_region(image)
     write_mask(target, mask)
     return replace(
         case, mask=target, region="", frame=loaded.frame if loaded.image.shape[0] > 1 else None

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.segment.view import BOX_MARGIN, Box, Click, View, grown
+from cadgui.segment.view import BOX_MARGIN, Box, Click, GestureView, grown
 
 CLICK_ONLY_SHARE = 0.35
 _LESION_PIXELS = 90
@@ -29,11 +29,11 @@ def example(pixels: Array, mask: Array, rng: np.random.Generator) -> tuple[Array
     if rng.random() < CLICK_ONLY_SHARE:
         box = None
         clicks.insert(0, central_click(inside, rng))
-        view = View(_window_without_box(inside, clicks[0], rng))
+        view = GestureView(_window_without_box(inside, clicks[0], rng))
     else:
         low, high = rng.choice([(-0.02, 0.05), (0, 0.2), (-0.05, 0.35)], p=[0.15, 0.7, 0.15])
         box = loose_box(inside, rng, low, high)
-        view = View(grown(box, BOX_MARGIN))
+        view = GestureView(grown(box, BOX_MARGIN))
     channels = view.channels(pixels, box, clicks)
     return channels, view.sample(mask) * channels[1]
 

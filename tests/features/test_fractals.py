@@ -4,10 +4,8 @@ from pytest import approx
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from cadgui.features.families.fractal import fractal, local_dimension
+from cadgui.features.families.fractal import fractal, local_dimension, otsu_thresholds, sfta, tensor
 from cadgui.features.families.ltp import UNIFORM, ltp, patterns
-from cadgui.features.families.sfta import otsu_thresholds, sfta
-from cadgui.features.families.tensor import tensor
 from cadgui.features.region import Region
 from cadgui.imaging.image import Image
 

@@ -9,8 +9,7 @@ from scipy.spatial.distance import pdist
 from skimage.measure import find_contours, regionprops
 
 from cadgui.errors import CannotAssess
-from cadgui.features.families.radial import radial
-from cadgui.features.families.shape import shape
+from cadgui.features.families.shape import radial, shape
 from cadgui.features.measurements import measure
 from cadgui.features.region import Region
 from cadgui.imaging.image import Image

@@ -5,12 +5,19 @@ from scipy import ndimage, stats
 from skimage.feature import graycomatrix, graycoprops
 
 from cadgui.errors import CannotAssess
-from cadgui.features.families.emphasis import emphases
-from cadgui.features.families.glcm import count_pairs, glcm, pair_features
 from cadgui.features.families.intensity import histogram, intensity, smoothness
-from cadgui.features.families.neighbourhoods import ngldm, ngtdm
-from cadgui.features.families.runs import NAMES, count_runs, glrlm
-from cadgui.features.families.zones import glszm
+from cadgui.features.families.texture import (
+    RUN_NAMES,
+    count_pairs,
+    count_runs,
+    emphases,
+    glcm,
+    glrlm,
+    glszm,
+    ngldm,
+    ngtdm,
+    pair_features,
+)
 from cadgui.features.region import Region
 from cadgui.imaging.image import Image
 
@@ -49,7 +56,7 @@ def test_worked_values_along_rows(whole):
     ours = [pairs[name][0] for name in ("energy", "contrast", "corr", "joint_entr")]
     assert ours == approx([0.1458, 0.5833, 0.7195, 3.0221], abs=1e-4)
     runs = dict(
-        zip(NAMES, emphases(count_runs(region.levels, 4)[0], np.arange(6), 16), strict=True)
+        zip(RUN_NAMES, emphases(count_runs(region.levels, 4)[0], np.arange(6), 16), strict=True)
     )
     assert [runs[name] for name in ("sre", "lre", "r_perc")] == approx([0.3264, 4.25, 0.5], 1e-4)
 

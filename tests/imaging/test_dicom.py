@@ -282,7 +282,7 @@ def test_two_series_in_one_folder_stay_apart(tmp_path):
     write_series(tmp_path, [0, 2, 4])
     write_series(tmp_path, [1, 3], SeriesInstanceUID="1.2.3.4")
     found = scan([tmp_path]).images
-    assert [f.open().values[:, 0, 0].tolist() for f in found] == [[0, 2, 4], [1, 3]]
+    assert [read_image(f.files).values[:, 0, 0].tolist() for f in found] == [[0, 2, 4], [1, 3]]
     with pytest.raises(InputError, match="2 images or series"):
         read_image(tmp_path)
 

@@ -132,3 +132,12 @@ def test_a_png_in_a_manifest_opens_without_other_formats_libraries(tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     heavy = {"pydicom", "nibabel", "pandas", "scipy", "tifffile", "flyr", "imagecodecs"}
     assert heavy.isdisjoint(loaded.split())
+
+
+def test_reading_leaves_pillows_own_size_guard_on():
+    assert PIL.Image.MAX_IMAGE_PIXELS
+
+
+def test_a_misspelt_field_cannot_be_replaced():
+    with pytest.raises(TypeError, match="'spacing'"):
+        Image(np.zeros((4, 4))).replace(spacing=(1, 1))

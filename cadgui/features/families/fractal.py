@@ -1,15 +1,25 @@
-"""Fractal dimensions: of the borders between grey bands, and of the grey surface itself."""
+"""Fractal dimensions of the grey surface and of the borders between grey bands, and their tensor.
+
+The borders are segmentation-based fractal texture analysis (Costa, Humpire-Mamani, Traina, 2012).
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from math import ceil
+from typing import Annotated
 
 import cv2
 import numpy as np
+from pydantic import Field
 
-from cadgui.arrays import Array
+from cadgui.arrays import Array, Mask
+from cadgui.errors import InputError
 from cadgui.features.families.formulas import slope
-from cadgui.features.families.sfta import borders, box_dimension, covering_side, otsu_thresholds
-from cadgui.features.region import Region
+from cadgui.features.region import Region, to_bytes
 
 _BORDERS = 8
 WINDOW = 8
+_NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
 
 
 def fractal(region: Region) -> dict[str, float]:
@@ -46,3 +56,105 @@ def _joined(extreme: np.ufunc, halves: Array, cell: int) -> Array:
     half = cell // 2
     tall = extreme(halves[:-half], halves[half:])
     return extreme(tall[:, :-half], tall[:, half:])
+
+
+def sfta(region: Region, *, thresholds: Annotated[int, Field(ge=1, le=64)] = 8) -> dict[str, float]:
+    """Three values for the border above each threshold, then for that of each band."""
+    grey = region.grey
+    limits = otsu_thresholds(grey[region.inside], thresholds)
+    features = {}
+    for kind, uppers in ("above", [256.0] * thresholds), ("band", [*limits[1:], 255]):
+        for number, edge in enumerate(borders(region, limits, uppers), start=1):
+            dimension, area = box_dimension(edge), cv2.countNonZero(edge)
+            features[f"sfta_{kind}{number}_dimension"] = dimension
+            features[f"sfta_{kind}{number}_mean"] = cv2.mean(grey, edge)[0]
+            features[f"sfta_{kind}{number}_area"] = float(area)
+    return features
+
+
+def otsu_thresholds(grey: Array, count: int) -> list[float]:
+    """Split the histogram of 8-bit values in two, then each part again. Unused slots hold 0."""
+    histogram = np.bincount(grey, minlength=256)
+    thresholds = [0.0] * count
+
+    def split(low: float, high: float, first: int, last: int) -> None:
+        # Bins and slots count from 1, as in the authors' code.
+        if last < first or low >= high:
+            return
+        level = low + _otsu_position(histogram[ceil(low) - 1 : ceil(high)])
+        slot = ceil((first + last) / 2)
+        thresholds[slot - 1] = 255 * level / 256
+        split(low, level, first, slot - 1)
+        split(level + 1, high, slot + 1, last)
+
+    split(1, 256, 1, count)
+    return thresholds
+
+
+def _otsu_position(histogram: Array) -> float:
+    """The mean of the best positions, counted from 1; 0 where there is nothing to split."""
+    below = histogram.cumsum(dtype=float)
+    moment = (histogram * np.arange(len(histogram))).cumsum(dtype=float)
+    weight = below * (below[-1] - below)
+    if not weight.any():
+        return 0.0
+    between = (moment[-1] * below - moment * below[-1]) ** 2 / np.where(weight, weight, np.inf)
+    return float(np.flatnonzero(between == between.max()).mean()) + 1
+
+
+def borders(region: Region, lowers: list[float], uppers: list[float]) -> Iterator[Array]:
+    """For each pair of limits, the rim of the pixels strictly between them, as 0/1 uint8.
+
+    What lies beyond the region counts as foreground, so the outline itself makes no border.
+    """
+    grey, inside = region.grey, region.inside
+    for lower, upper in zip(lowers, uppers, strict=True):
+        between: Mask = (grey > int(lower)) & (grey < ceil(upper))
+        near_background = cv2.dilate((inside & ~between).view(np.uint8), _NEIGHBOURHOOD)
+        yield near_background & (between & inside).view(np.uint8)
+
+
+def box_dimension(border: Array) -> float:
+    """The box-counting dimension of a 0/1 image, padded to a square of a power of two."""
+    counts = [np.count_nonzero(border)]
+    if not counts[0]:
+        return 0.0
+    side = covering_side(border.shape)
+    below, beside = side - border.shape[0], side - border.shape[1]
+    boxes: Array = cv2.copyMakeBorder(border, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+    while len(boxes) > 1:
+        # Two bytes side by side are merged by reading them as one number.
+        boxes = (boxes[::2] | boxes[1::2]).view(np.uint16) > 0
+        counts.append(np.count_nonzero(boxes))
+    return float(slope(-np.arange(len(counts)), np.log2(counts)))
+
+
+def covering_side(shape: tuple[int, ...]) -> int:
+    """The smallest power of two that is as long as every side."""
+    return 1 << (max(shape) - 1).bit_length()
+
+
+def tensor(
+    region: Region,
+    *,
+    side: Annotated[int, Field(ge=8, le=128)] = 64,
+    lowest_hu: float = -160.0,
+    highest_hu: float = 240.0,
+) -> dict[str, float]:
+    """(side, side, 2) values in C order: grey, and local fractal dimension above 2, both 0-1.
+
+    CT becomes 8-bit through one fixed window, so that a grey means the same in every case.
+    """
+    if lowest_hu >= highest_hu:
+        raise InputError("The tensor's lowest_hu must be below its highest_hu.")
+    is_ct = region.image.unit == "HU"
+    grey = to_bytes(region.crop, lowest_hu, highest_hu) if is_ct else region.grey
+    square = cv2.resize(grey * region.inside, (side, side))
+    channels = np.stack([square / 255, (local_dimension(square) - 2).clip(0, 1)], axis=-1)
+    return dict(zip(_names(side), channels.ravel().tolist(), strict=True))
+
+
+@cache
+def _names(side: int) -> list[str]:
+    cells = np.ndindex(side, side)
+    return [f"tensor_r{r}_c{c}_{channel}" for r, c in cells for channel in ("grey", "fractal")]

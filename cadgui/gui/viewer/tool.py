@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QPainter
 
 from cadgui.gui.viewer.pane import Pane
-from cadgui.imaging.header import Window
+from cadgui.imaging.header import DisplayWindow
 
 REACH = 7
 """How near, in screen points, counts as on a handle or as not having moved."""
@@ -92,5 +92,5 @@ class WindowTool(Tool):
             width = (start.high - start.low) or 1
             level = (start.high + start.low) / 2 + width * shift.dy() / 300
             width *= 2 ** (shift.dx() / 150)
-            window = Window("", level - width / 2, level + width / 2, start.curve)
+            window = DisplayWindow("", level - width / 2, level + width / 2, start.curve)
             scene.display = replace(scene.display, window=window)

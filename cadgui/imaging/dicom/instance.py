@@ -1,9 +1,10 @@
-"""One DICOM file, as far as its header tells."""
+"""What one DICOM file's header says: identity, geometry, and the pixel size at the patient."""
 
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydicom import Dataset
@@ -16,26 +17,35 @@ from cadgui.imaging.dicom.datasets import (
     frame_count,
     frame_group,
     frame_plane,
+    items,
     number,
+    numbers,
     read_dataset,
     text,
 )
 from cadgui.imaging.dicom.decoding import check_syntax
-from cadgui.imaging.dicom.spacing import Scale, read_aspect, read_scale
-from cadgui.imaging.dicom.transforms import frame_transform, padding_range
-from cadgui.imaging.dicom.windows import file_windows
+from cadgui.imaging.dicom.transforms import file_windows, frame_transform, padding_range
 from cadgui.imaging.geometry import edge_markers, markers_of
 from cadgui.imaging.header import Header
+from cadgui.imaging.image import Spacing
 from cadgui.limits import MAX_FRAMES, check_shape
 
+_CENTIMETRES = 3
+_TWO_DIMENSIONAL = 1
 OUTLINE_MODALITIES = ("SEG", "RTSTRUCT")
+
+
+class Scale(NamedTuple):
+    spacing_mm: Spacing | None = None
+    source: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Instance:
     modality: str
     not_an_image: str = ""
-    """What it is instead. The other fields then say nothing."""
+    """If it is no image, a sentence on what it is. The fields below are then unset."""
     header: Header = field(default_factory=Header)
     shape: tuple[int, int, int] = (0, 0, 0)
     unit: str = ""
@@ -73,7 +83,7 @@ def _read(path: Path, modified: int, size: int) -> Instance:
         header=_header(dataset, path),
         shape=shape,
         unit=frame_transform(dataset, 0).unit,
-        scale=read_scale(dataset),
+        scale=_scale(dataset),
         series_number=number(dataset, "SeriesNumber", 0),
         number=number(dataset, "InstanceNumber", 0),
     )
@@ -104,7 +114,7 @@ def _header(dataset: Dataset, path: Path) -> Header:
         markers=_markers(dataset, planes),
         windows=file_windows(dataset, transform),
         padding=padding_range(dataset, transform),
-        aspect=read_aspect(dataset),
+        aspect=_aspect(dataset),
         files=(path,) * len(frames),
         instances=tuple((text(dataset, "SOPInstanceUID"), frame) for frame in frames),
         planes=planes,
@@ -118,3 +128,62 @@ def _markers(dataset: Dataset, planes: Array | None) -> tuple[str, str, str, str
     stated = np.atleast_1d(dataset.get("PatientOrientation") or []).tolist()
     known = len(stated) == 2 and all(re.fullmatch("[RLAPFH]{1,3}", side) for side in stated)
     return edge_markers(*stated) if known else None
+
+
+def _scale(dataset: Dataset) -> Scale:
+    regions = _ultrasound_spacings(dataset)
+    if regions:
+        return _common_scale(regions, "ultrasound region", "regions")
+    groups = (frame_group(dataset, i, "PixelMeasuresSequence") for i in range(frame_count(dataset)))
+    stated = [pair for group in groups if (pair := _pair(group, "PixelSpacing"))]
+    projection = frame_group(dataset, 0, "FramePixelDataPropertiesSequence")
+    detector = _pair(projection, "ImagerPixelSpacing")
+    calibrated = text(dataset, "PixelSpacingCalibrationType")
+    # A pixel spacing that only repeats the detector's has not been corrected for magnification.
+    if stated and (calibrated or not detector or not np.allclose(stated[0], detector, rtol=1e-3)):
+        return _common_scale(
+            stated, "calibrated pixel spacing" if detector else "pixel spacing", "frames"
+        )
+    if detector:
+        return _without_magnification(dataset, detector)
+    scanned = _pair(dataset, "NominalScannedPixelSpacing")
+    return Scale(scanned, "scanned film") if scanned else Scale()
+
+
+def _aspect(dataset: Dataset) -> float:
+    height, width = _pair(dataset, "PixelAspectRatio") or (1, 1)
+    return height / width
+
+
+def _without_magnification(dataset: Dataset, detector: Spacing) -> Scale:
+    factor = number(dataset, "EstimatedRadiographicMagnificationFactor", 0)
+    to_patient = number(dataset, "DistanceSourceToPatient", 0)
+    if factor < 1 and to_patient > 0:
+        factor = number(dataset, "DistanceSourceToDetector", 0) / to_patient
+    if not factor >= 1:
+        return Scale(detector, "detector", "Sizes are at the detector, a little larger than life.")
+    spacing = detector[0] / factor, detector[1] / factor
+    return Scale(spacing, f"detector, corrected for magnification {factor:.4g}")
+
+
+def _ultrasound_spacings(dataset: Dataset) -> list[Spacing]:
+    spacings = []
+    for region in items(dataset, "SequenceOfUltrasoundRegions"):
+        units = {region.get(f"PhysicalUnits{axis}Direction") for axis in "XY"}
+        down, across = (10 * abs(number(region, f"PhysicalDelta{axis}", 0)) for axis in "YX")
+        is_picture = region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL
+        if is_picture and units == {_CENTIMETRES} and min(down, across) > 0:
+            spacings.append((down, across))
+    return spacings
+
+
+def _common_scale(spacings: list[Spacing], source: str, parts: str) -> Scale:
+    if np.allclose(spacings, spacings[0], rtol=1e-3):
+        return Scale(spacings[0], source)
+    return Scale(note=f"Its {parts} have different scales, so sizes are in pixels.")
+
+
+def _pair(dataset: Dataset, keyword: str) -> Spacing | None:
+    values = numbers(dataset, keyword).tolist()
+    usable = len(values) in (1, 2) and all(0 < value < np.inf for value in values)
+    return (values[0], values[-1]) if usable else None

@@ -21,7 +21,7 @@ from cadgui.imaging.dicom.datasets import (
     text,
 )
 from cadgui.imaging.dicom.decoding import stored_values
-from cadgui.imaging.geometry import frames_through, on_the_image, place_slices, to_pixels
+from cadgui.imaging.geometry import frames_through, place_slices, require_overlap, to_pixels
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.limits import check_shape
@@ -48,16 +48,16 @@ def _segments(dataset: Dataset, image: Image) -> Builders:
 
     def build(segment: int) -> Mask:
         own = range(frame_count(dataset)) if is_label_map else frames[segment]
-        return _place_frames(dataset, {i: _marked(dataset, i, segment) for i in own}, image)
+        return _place_frames(dataset, {i: _segment_pixels(dataset, i, segment) for i in own}, image)
 
-    return _named(
+    return _by_unique_name(
         (text(item, "SegmentLabel"), item.SegmentNumber, partial(build, item.SegmentNumber))
         for item in dataset.SegmentSequence
         if item.SegmentNumber
     )
 
 
-def _marked(dataset: Dataset, frame: int, segment: int) -> Mask:
+def _segment_pixels(dataset: Dataset, frame: int, segment: int) -> Mask:
     if dataset.BitsAllocated == 1 and not dataset.file_meta.TransferSyntaxUID.is_encapsulated:
         # Frames of single bits follow one another without starting on a byte.
         size = dataset.Rows * dataset.Columns
@@ -79,7 +79,7 @@ def _place_frames(dataset: Dataset, masks: dict[int, Mask], image: Image) -> Mas
         return placed
     planes = [plane for frame in masks if (plane := frame_plane(dataset, frame)) is not None]
     if len(planes) == len(masks) and image.header.planes is not None:
-        _check_space(dataset, text(dataset, "FrameOfReferenceUID"), image)
+        _check_frame_of_reference(dataset, text(dataset, "FrameOfReferenceUID"), image)
         return place_slices(zip(masks.values(), planes, strict=True), image)
     index = {instance: frame for frame, instance in enumerate(image.header.instances)}
     for frame, mask in masks.items():
@@ -91,7 +91,7 @@ def _place_frames(dataset: Dataset, masks: dict[int, Mask], image: Image) -> Mas
             )
             if key in index and mask.shape == image.shape[1:]:
                 placed[index[key]] |= mask
-    return on_the_image(placed)
+    return require_overlap(placed)
 
 
 def _structures(dataset: Dataset, image: Image) -> Builders:
@@ -110,10 +110,10 @@ def _structures(dataset: Dataset, image: Image) -> Builders:
     }
 
     def build(roi: Dataset) -> Mask:
-        _check_space(dataset, text(roi, "ReferencedFrameOfReferenceUID"), image)
+        _check_frame_of_reference(dataset, text(roi, "ReferencedFrameOfReferenceUID"), image)
         return _fill(contours[roi.ROINumber], image, planes)
 
-    return _named(
+    return _by_unique_name(
         (text(roi, "ROIName"), roi.ROINumber, partial(build, roi))
         for roi in dataset.StructureSetROISequence
         if contours.get(roi.ROINumber)
@@ -128,10 +128,10 @@ def _fill(contours: list[Dataset], image: Image, planes: Array) -> Mask:
         for frame in frames_through(points, planes):
             corners = to_pixels(points, planes[frame])[:, ::-1] + 0.5
             placed[frame] ^= Roi.polygon(corners).mask(image.shape)
-    return on_the_image(placed)
+    return require_overlap(placed)
 
 
-def _check_space(dataset: Dataset, frame_of_reference: str, image: Image) -> None:
+def _check_frame_of_reference(dataset: Dataset, frame_of_reference: str, image: Image) -> None:
     """Some writers invent a frame of reference, but still name the slices that they drew on."""
     if len({frame_of_reference, image.header.frame_of_reference} - {""}) < 2:
         return
@@ -140,7 +140,7 @@ def _check_space(dataset: Dataset, frame_of_reference: str, image: Image) -> Non
         raise InputError("It was drawn on another scan. Open the series that it belongs to.")
 
 
-def _named(regions: Iterable[tuple[str, int, Callable[[], Mask]]]) -> Builders:
+def _by_unique_name(regions: Iterable[tuple[str, int, Callable[[], Mask]]]) -> Builders:
     """Each region's number tells it from others of the same name."""
     builders: Builders = {}
     for name, region_number, build in regions:

@@ -13,13 +13,13 @@ from pydicom.pixels import apply_color_lut
 from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.formats import errors_about
-from cadgui.imaging.colour import frame_of
 from cadgui.imaging.dicom.datasets import read_dataset
 from cadgui.imaging.dicom.decoding import stored_values
 from cadgui.imaging.dicom.instance import Instance, read_instance
 from cadgui.imaging.dicom.transforms import frame_transform
 from cadgui.imaging.geometry import normal_of
 from cadgui.imaging.image import Frame, Frames, Image
+from cadgui.imaging.pictures import frame_of
 from cadgui.imaging.thermal.palettes import recognise_false_colour
 from cadgui.limits import check_shape
 
@@ -28,11 +28,7 @@ _NEVER_SLICED = ("MG", "CR", "DX", "US", "XA", "TG")
 _SAME_PLACE_MM = 0.01
 
 
-def read_file(path: Path) -> Image:
-    return read_series([path])
-
-
-def read_series(paths: Sequence[Path]) -> Image:
+def read_series(*paths: Path) -> Image:
     """Only headers are read now. Each frame is decoded when it is asked for."""
     groups = group_slices(paths)
     if len(groups) > 1:
@@ -55,7 +51,7 @@ def read_series(paths: Sequence[Path]) -> Image:
 
     def decode(index: int) -> Frame:
         with errors_about(header.files[index]):
-            return _measure(load(header.files[index]), header.instances[index][1])
+            return _measured_frame(load(header.files[index]), header.instances[index][1])
 
     order = _order_notes(header.planes) if len(instances) > 1 else []
     image = Image(
@@ -126,7 +122,7 @@ def _order_notes(planes: Array | None) -> list[str]:
     return notes
 
 
-def _measure(dataset: Dataset, frame: int) -> Frame:
+def _measured_frame(dataset: Dataset, frame: int) -> Frame:
     stored = stored_values(dataset, frame)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         rgb = apply_color_lut(stored, dataset)

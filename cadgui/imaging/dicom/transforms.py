@@ -1,4 +1,4 @@
-"""From stored to measured values."""
+"""DICOM's pixel transforms: from stored to measured values, and windows to display those."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,8 @@ from pydicom import Dataset, uid
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.imaging.dicom.datasets import frame_group, items, number, text
+from cadgui.imaging.dicom.datasets import frame_group, items, number, numbers, text
+from cadgui.imaging.header import DisplayWindow
 from cadgui.imaging.image import CELSIUS, GREY
 
 _UNITS = {"": GREY, "US": GREY, "1": GREY, "Cel": CELSIUS, "DEGC": CELSIUS, "[hnsf'U]": "HU"}
@@ -127,3 +128,45 @@ def read_table(item: Dataset, dataset: Dataset, signed: bool) -> tuple[int, Arra
     first = (first + 2**15) % 2**16 - 2**15 if signed else first % 2**16
     table = np.atleast_1d(np.array(data, np.int32))[:length] % 2**16
     return first, table, max(1, 2 ** int(table.max()).bit_length() - 1)
+
+
+def file_windows(dataset: Dataset, transform: Transform) -> tuple[DisplayWindow, ...]:
+    """The file's VOI tables and windows, on measured values."""
+    if not text(dataset, "PhotometricInterpretation").startswith("MONOCHROME"):
+        return ()
+    group = frame_group(dataset, 0, "FrameVOILUTSequence")
+    windows = []
+    signed = transform.table is None and (
+        transform.intercept < 0 or dataset.get("PixelRepresentation") == 1
+    )
+    for item in lookup_tables(group, "VOILUTSequence"):
+        first, table, white = read_table(item, dataset, signed)
+        name = text(item, "LUTExplanation") or "File's curve"
+        windows.append(DisplayWindow(name, first, first + len(table) - 1, table / white))
+    names = np.atleast_1d(group.get("WindowCenterWidthExplanation") or []).tolist()
+    pairs = zip(
+        numbers(group, "WindowCenter").tolist(),
+        numbers(group, "WindowWidth").tolist(),
+        strict=False,
+    )
+    for index, (centre, width) in enumerate(pairs):
+        name = names[index] if index < len(names) and names[index] else f"File's window {index + 1}"
+        windows.append(_window(name, centre, width, text(group, "VOILUTFunction")))
+    return tuple(
+        _mirrored(window, transform.mirror) for window in windows if window.low < window.high
+    )
+
+
+def _window(name: str, centre: float, width: float, function: str) -> DisplayWindow:
+    if function == "SIGMOID":
+        curve = 1 / (1 + np.exp(-4 * np.linspace(-1.5, 1.5, 256)))
+        return DisplayWindow(name, centre - 1.5 * width, centre + 1.5 * width, curve)
+    shorter = function != "LINEAR_EXACT" and width > 2
+    return DisplayWindow(name, centre - width / 2, centre + width / 2 - shorter)
+
+
+def _mirrored(window: DisplayWindow, mirror: float | None) -> DisplayWindow:
+    if mirror is None:
+        return window
+    curve = None if window.curve is None else 1 - window.curve[::-1]
+    return DisplayWindow(window.name, mirror - window.high, mirror - window.low, curve)

@@ -1,5 +1,6 @@
-"""What the user knows about a thermal picture that its file does not say."""
+"""Converting palettes, raw counts, Fahrenheit and kelvin to degrees Celsius."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,12 @@ from cadgui.errors import InputError
 from cadgui.imaging.image import CELSIUS, PALETTE_LEVEL, Frame, Frames, Image
 from cadgui.imaging.roi import Box
 from cadgui.imaging.thermal.palettes import colour_bar, palette_colours, palette_levels
-from cadgui.imaging.thermal.units import stated_unit, to_celsius, typical_value
+
+ZERO_CELSIUS_K = 273.15
+
+_NAMES = {"c": "celsius|centigrade|℃", "f": "fahrenheit|℉", "k": "kelvin"}
+# Camera settings, such as "Reflected temperature: 293 K", may be in a unit of their own.
+_SETTING = re.compile("reflect|atmos|ambient|optics|window|room")
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,9 @@ def convert(image: Image, conversion: Conversion) -> Image:
         cold, hot = conversion.temperature_range
         if not cold < hot:
             raise InputError("Give the temperature range from cold to hot.")
-        return Frame(_checked(to_celsius(cold + levels * ((hot - cold) / 255), unit)), frame.colour)
+        return Frame(
+            _plausible(to_celsius(cold + levels * ((hot - cold) / 255), unit)), frame.colour
+        )
 
     converted = image.replace(Frames(image.shape, decode), notes=())
     converted.frame(0)  # so that a mistake is reported now
@@ -79,10 +87,36 @@ def _levels(frame: Image, conversion: Conversion) -> Array:
 def _scaled(frame: Image, scale: tuple[float, float], unit: str) -> Array:
     if frame.colour is not None:
         raise InputError("It is a colour picture, without counts. Give its palette and range.")
-    return _checked(to_celsius(frame.pixels.astype(float) * scale[0] + scale[1], unit))
+    return _plausible(to_celsius(frame.pixels.astype(float) * scale[0] + scale[1], unit))
 
 
-def _checked(celsius: Array) -> Array:
+def _plausible(celsius: Array) -> Array:
     if not -60 < (typical := typical_value(celsius)) < 150:
         raise InputError(f"That gives about {typical:.0f} °C. Check the numbers and their unit.")
     return celsius
+
+
+def stated_unit(text: str) -> str:
+    """The unit that a file's own words give: "c", "f", "k", or else nothing."""
+    words = "\n".join(line for line in text.lower().splitlines() if not _SETTING.search(line))
+    before = r"[°º] ?|\bdeg(rees?)?[ _.]?|[(\[](?=.[)\]])|(units?|scale|temperatures?|\bin)\W+"
+    stated = [
+        unit
+        for unit, names in _NAMES.items()
+        if re.search(rf"{names}|({before}){unit}\b(?!:)", words)
+    ]
+    if len(stated) > 1:
+        raise InputError("It names more than one temperature unit. Leave only the matrix's own.")
+    return "".join(stated)
+
+
+def to_celsius(values: Array, unit: str) -> Array:
+    if unit == "f":
+        return (values - 32.0) / 1.8
+    return values - ZERO_CELSIUS_K if unit == "k" else values
+
+
+def typical_value(values: Array) -> float:
+    """The median, leaving out the zeros and NaN that stand for a removed background."""
+    measured = values[np.isfinite(values) & (values != 0)]
+    return float(np.median(measured)) if measured.size else 0.0

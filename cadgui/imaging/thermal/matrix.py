@@ -9,7 +9,7 @@ from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Image
-from cadgui.imaging.thermal.units import stated_unit, to_celsius, typical_value
+from cadgui.imaging.thermal.conversion import stated_unit, to_celsius, typical_value
 from cadgui.limits import check_shape
 from cadgui.text.cells import Cells, find_separator, read_lines, split_cells
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
@@ -26,7 +26,7 @@ def holds_matrix(path: Path) -> bool:
     """Whether the start of a text file looks like a matrix, as opposed to a table or prose."""
     lines = read_lines(path, first_bytes=1 << 16)
     try:
-        text, _ = _body(split_cells(lines))
+        text, _ = _matrix_cells(split_cells(lines))
     except InputError:
         return False
     return text.shape[1] >= _NARROWEST and not _has_classes(text[1:])
@@ -34,7 +34,7 @@ def holds_matrix(path: Path) -> bool:
 
 def read_matrix(path: Path) -> Image:
     lines = read_lines(path)
-    values, unit = _read_bare(lines) or _read_by_cell(split_cells(lines))
+    values, unit = _read_plain_numbers(lines) or _read_by_cell(split_cells(lines))
     check_shape(1, *values.shape)
     values = _without_numbering(np.where(np.isfinite(values), values, np.nan))
     _check_split_decimals(values)
@@ -46,7 +46,7 @@ def read_matrix(path: Path) -> Image:
     return Image(values, UNKNOWN_UNIT, modality="TG", notes=(note,), header=header)
 
 
-def _read_bare(lines: list[str]) -> tuple[Array, str] | None:
+def _read_plain_numbers(lines: list[str]) -> tuple[Array, str] | None:
     """Most files are nothing but numbers with decimal points, which numpy reads far faster."""
     separator = find_separator(lines)
     rows = [row for line in lines if (row := line.rstrip(" ").removesuffix(separator))]
@@ -63,7 +63,7 @@ def _read_bare(lines: list[str]) -> tuple[Array, str] | None:
 
 def _read_by_cell(cells: Cells) -> tuple[Array, str]:
     """The values, and the unit that the words around them state."""
-    text, rows = _body(cells)
+    text, rows = _matrix_cells(cells)
     _check_lengths(cells, rows)
     around = np.delete(cells.text, rows, axis=0)
     unit = stated_unit("\n".join(" ".join(row) for row in around.tolist()))
@@ -73,7 +73,7 @@ def _read_by_cell(cells: Cells) -> tuple[Array, str]:
     return read_numbers(text.ravel(), lines, marks).reshape(text.shape), unit
 
 
-def _body(cells: Cells) -> tuple[Array, slice]:
+def _matrix_cells(cells: Cells) -> tuple[Array, slice]:
     """The cells that hold the matrix, and the rows that they come from."""
     filled = cells.text != ""
     counts = filled.sum(axis=1)
@@ -91,7 +91,7 @@ def _body(cells: Cells) -> tuple[Array, slice]:
     if re.fullmatch(r"(frame|row|line|y)\W*\d+\W*", text[0, 0], re.IGNORECASE):
         text = text[:, 1:]
     titles = cells.text[first - 1].tolist() if first - 1 in wide else []
-    if min(text.shape) < 2 or _has_words(text) or _names_differ(titles, text):
+    if min(text.shape) < 2 or _has_words(text) or _has_column_names(titles, text):
         raise InputError("It is a table, not an image. Open it in the Lab or with `cadgui study`.")
     return text, rows
 
@@ -121,7 +121,7 @@ def _has_classes(text: Array) -> bool:
     return (is_coded(0) or is_coded(-1)) and not is_coded(text.shape[1] // 2)
 
 
-def _names_differ(titles: list[str], text: Array) -> bool:
+def _has_column_names(titles: list[str], text: Array) -> bool:
     """A matrix's columns are at most numbered, as in Col 1, Col 2."""
     stems = [re.sub(r"\d+", "", title) for title in titles if title]
     if not stems:

@@ -12,7 +12,7 @@ from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.raster import from_qimage
 from cadgui.gui.viewer.shapes import SELECTED
 from cadgui.gui.viewer.viewer import Viewer
-from cadgui.imaging.header import Header, Window
+from cadgui.imaging.header import DisplayWindow, Header
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.review.display import Picture
@@ -21,7 +21,7 @@ from tests.gui.mouse import drag, press, spot, turn_wheel
 from tests.readings import square
 
 SHAPE = (60, 100)
-AXIAL = Header(markers=("R", "A", "L", "P"), windows=(Window("own", 0, 200),))
+AXIAL = Header(markers=("R", "A", "L", "P"), windows=(DisplayWindow("own", 0, 200),))
 
 
 def scene_of(image, *lesions):
@@ -122,7 +122,7 @@ def test_zoom_holds_the_point_under_the_mouse_and_pan_follows_it(viewer):
 def test_a_reduced_image_stays_under_its_coordinates(viewer):
     values = np.zeros((2401, 3203), np.uint16)
     values[2000:2100, 3000:3100] = 4000
-    viewer.set_scene(scene_of(Image(values, header=Header(windows=(Window("", 0, 4000),)))))
+    viewer.set_scene(scene_of(Image(values, header=Header(windows=(DisplayWindow("", 0, 4000),)))))
     press("Space")
     bright = np.argwhere(from_qimage(viewer.pane.grab().toImage())[..., 0] > 127).mean(axis=0) + 0.5
     centre = viewer.pane.transform.map(QPointF(3050, 2050))
