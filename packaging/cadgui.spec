@@ -31,6 +31,7 @@ analysis = Analysis(
     hiddenimports=[*modules, *(f"imagecodecs._{codec}" for codec in contents.CODECS)],
     datas=[
         *collect_data_files("cadgui"),
+        *collect_data_files("highdicom"),  # Its tables of the DICOM standard.
         *copy_metadata("cadgui", recursive=True),  # A study records the libraries' versions.
         *collect_data_files("pydicom.data", includes=["test_files/examples_*", "test_files/CT_*"]),
     ],
