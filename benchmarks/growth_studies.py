@@ -12,7 +12,7 @@ from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.fitting import fit_arm
 from cadgui.report.figures import export_figures
 from cadgui.report.study_report import write_study_report
-from cadgui.study.folder import load_results
+from cadgui.study.storage import load_results
 
 EVALUATIONS = 60
 TENSOR = 64, 64, 2

@@ -16,8 +16,7 @@ from benchmarks.peers.environments import run_peer
 from benchmarks.rows import Comparison, duration
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.learn.classifiers.space import Space
-from cadgui.learn.feature_search import FeatureSearch
-from cadgui.learn.parameter_search import ParameterSearch
+from cadgui.learn.estimators import FeatureSearch, ParameterSearch
 from cadgui.learn.scorer import SubsetScorer, warm_up
 from cadgui.study.events import FoldFinished, Started
 from cadgui.study.plan import StudyPlan

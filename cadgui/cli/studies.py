@@ -110,7 +110,7 @@ def study(
 ) -> None:
     """Compare arms by nested validation. The same command resumes a study, or adds arms."""
     from cadgui.cli.study_output import print_results, watching
-    from cadgui.study.choices import choose_arms
+    from cadgui.study.plan import choose_arms
     from cadgui.workflows.study import run_study
 
     roles = _given(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
@@ -145,7 +145,7 @@ def export(
 ) -> None:
     """Write a study's figures and tables, or an arm as a model."""
     from cadgui.model.shipped import SUFFIX
-    from cadgui.study.folder import load_results
+    from cadgui.study.storage import load_results
     from cadgui.workflows.study import export_study, save_arm
 
     if arm and out.suffix != SUFFIX:

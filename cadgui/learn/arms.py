@@ -2,36 +2,24 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel
 
 from cadgui.errors import InputError
-from cadgui.learn.catalogue import SELECTORS, TUNERS
+from cadgui.learn.catalogue import NEEDS_TENSORS, SELECTORS, SURROGATE, TUNERS
 from cadgui.learn.classifiers.method import configure
-from cadgui.learn.classifiers.registry import CLASSIFIERS
+from cadgui.learn.classifiers.registry import CLASSIFIERS, COMPILED, MODEL_SEARCH
 from cadgui.learn.costs import COSTS
 from cadgui.search.parameters import Count, FoldCount, Fraction
 
 Parameters = dict[str, Any]
 
 
-def _cost_name(name: str) -> str:
-    COSTS[name]
-    return name
+CostName = Annotated[str, AfterValidator(lambda name: COSTS[name] and name)]
+ClassifierName = Annotated[str, AfterValidator(lambda name: configure(name) and name)]
 
 
-def _classifier_name(name: str) -> str:
-    configure(name)
-    return name
-
-
-CostName = Annotated[str, AfterValidator(_cost_name)]
-ClassifierName = Annotated[str, AfterValidator(_classifier_name)]
-
-
-class Arm(BaseModel):
+class Arm(BaseModel, frozen=True, extra="forbid"):
     """One selector, tuner and classifier."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     selector: str = "none"
     tuner: str = "none"
@@ -50,11 +38,24 @@ class Arm(BaseModel):
         steps = (self.selector, self.tuner, self.classifier)
         return self.label or " + ".join(step for step in steps if step != "none")
 
+    @property
+    def needs_tensors(self) -> bool:
+        return NEEDS_TENSORS in SELECTORS[self.selector].tags
 
-class SearchSettings(BaseModel):
+    @property
+    def searches_models(self) -> bool:
+        """Whether the classifier chooses its own features and parameters."""
+        return MODEL_SEARCH in CLASSIFIERS[self.classifier].tags
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether most of a fit's time is spent in kernels that release the GIL."""
+        compiled = COMPILED in CLASSIFIERS[self.classifier].tags
+        return compiled and SURROGATE not in TUNERS[self.tuner].tags
+
+
+class SearchSettings(BaseModel, frozen=True, extra="forbid"):
     """How candidates are scored, and how many."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     evaluations: Count = 2000
     tuner_evaluations: Count | None = None
@@ -76,20 +77,18 @@ class SearchSettings(BaseModel):
         return self.model_copy(update=own)
 
     def tuner_budget(self, tuner: str) -> int:
-        return self.tuner_evaluations or min(30 if tuner == "bayes" else 200, self.evaluations)
+        usual = 30 if SURROGATE in TUNERS[tuner].tags else 200
+        return self.tuner_evaluations or min(usual, self.evaluations)
 
 
 def check_arm(arm: Arm, tensor_shape: tuple[int, ...] | None = None) -> None:
     """Refuse unknown names, unknown or invalid parameters, and steps that cannot go together."""
     SELECTORS.check(arm.selector, arm.selector_parameters)
     TUNERS.check(arm.tuner, arm.tuner_parameters)
-    if arm.classifier != "bucket":
-        configure(arm.classifier, arm.classifier_parameters)
-    elif (arm.selector, arm.tuner) == ("none", "none"):
-        CLASSIFIERS.check(arm.classifier, arm.classifier_parameters)
-    else:
+    CLASSIFIERS.check(arm.classifier, arm.classifier_parameters)
+    if arm.searches_models and (arm.selector, arm.tuner) != ("none", "none"):
         raise InputError(
-            "The bucket does its own selecting and tuning. Give it selector none and tuner none."
+            f"{arm.classifier} does its own selecting and tuning. Set selector and tuner to none."
         )
-    if arm.selector == "mpca" and tensor_shape is None:
-        raise InputError("mpca needs tensors. Use images with the ct-tensor recipe.")
+    if arm.needs_tensors and tensor_shape is None:
+        raise InputError(f"{arm.selector} needs tensors. Use images with the ct-tensor recipe.")

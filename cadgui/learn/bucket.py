@@ -7,7 +7,7 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.learn.arms import Parameters
-from cadgui.learn.task import Task
+from cadgui.learn.task import Selection, Task
 from cadgui.search.coding import as_integer
 from cadgui.search.driver import Moves, Optimiser, Search, Step, minimise
 from cadgui.search.genetic import ga
@@ -18,8 +18,8 @@ GENES = 11
 
 def bucket(
     task: Task, *, models: Count = 10, population: Population = 30, patience: Limit = 0
-) -> tuple[Task, Mask]:
-    """The task of the best classifier, and that classifier's best subset. Nothing votes."""
+) -> Selection:
+    """Return the best pair of classifier and feature subset. The models do not vote."""
     optimiser = partial(ga, population=population, patience=patience)
     members = _best_models(task, optimiser)[:models]
     width = task.training.width
@@ -47,7 +47,8 @@ def bucket(
     size, budget = width + len(members), task.settings.evaluations
     best = minimise(take_turns, cost, size, budget, task.rng("select"), record).best
     support = best[:width] if best[:width].any() else np.ones(width, bool)
-    return members[best[width:].argmax()], support
+    winner = members[best[width:].argmax()]
+    return Selection(support, model=(winner.classifier, winner.parameters))
 
 
 def decode(genes: Mask, features: int) -> tuple[str, Parameters]:

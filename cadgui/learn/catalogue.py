@@ -1,15 +1,19 @@
 """The selectors and the tuners.
 
 A tuner is an optimiser over the unit cube. A selector is an optimiser over bits or, if it needs to
-see the data, a function of a `Task` that returns a mask.
+see the data, a function of a `Task` that returns a mask or a `Selection`.
 """
 
 from cadgui.registry import Entry, Registry
 
+NEEDS_TENSORS = "needs tensors"
+SURROGATE = "surrogate"
+"""Tags a tuner that fits a model of the cost in Python: each step is slow, and few are needed."""
+
 SELECTORS = Registry(
     "selector",
     {
-        "none": Entry("Keep every feature", "cadgui.learn.selection:keep_all"),
+        "none": Entry("Keep every feature", "cadgui.learn.fitting:keep_all"),
         "auto": Entry(
             "Recommended: the head of a ranking, sized by nested cross-validation",
             "cadgui.learn.selectors.auto:auto",
@@ -30,20 +34,20 @@ SELECTORS = Registry(
         "bpso": Entry("Binary particle swarm", "cadgui.search.particles:bpso"),
         "ifoa": Entry("Quantum fruit flies, one phase a feature", "cadgui.search.flies:ifoa_bits"),
         "random": Entry("Random subsets: the baseline", "cadgui.search.baselines:random_bits"),
-        "relieff": Entry("ReliefF weights above zero", "cadgui.learn.selectors.relieff:relieff"),
+        "relieff": Entry("ReliefF weights above zero", "cadgui.learn.selectors.filters:relieff"),
         "lasso": Entry("LASSO's non-zero coefficients", "cadgui.learn.selectors.lasso:lasso"),
         "sfs": Entry("Sequential forward selection", "cadgui.learn.selectors.forward:sfs"),
-        "ig": Entry("Highest information gain", "cadgui.learn.selectors.information:ig"),
-        "igr": Entry("Highest information gain ratio", "cadgui.learn.selectors.information:igr"),
+        "ig": Entry("Highest information gain", "cadgui.learn.selectors.filters:ig"),
+        "igr": Entry("Highest information gain ratio", "cadgui.learn.selectors.filters:igr"),
         "ig-ga": Entry(
             "Information gain, then the genetic algorithm",
-            "cadgui.learn.selectors.information:ig_ga",
+            "cadgui.learn.selectors.filters:ig_ga",
         ),
         "igr-ga": Entry(
-            "Gain ratio, then the genetic algorithm", "cadgui.learn.selectors.information:igr_ga"
+            "Gain ratio, then the genetic algorithm", "cadgui.learn.selectors.filters:igr_ga"
         ),
         "mpca": Entry(
-            "Multilinear PCA of the ct-tensor recipe's tensors", "cadgui.learn.mpca:MPCA"
+            "Multilinear PCA of ct-tensor's tensors", "cadgui.learn.mpca:mpca", (NEEDS_TENSORS,)
         ),
     },
 )
@@ -51,11 +55,13 @@ SELECTORS = Registry(
 TUNERS = Registry(
     "tuner",
     {
-        "none": Entry("Keep the classifier's parameters", "cadgui.learn.tuning:untuned"),
+        "none": Entry("Keep the classifier's parameters", "cadgui.learn.fitting:untuned"),
         "ifoa": Entry("Improved, quantum-coded fruit flies", "cadgui.search.flies:ifoa"),
         "foa": Entry("Fruit flies", "cadgui.search.flies:foa"),
         "bayes": Entry(
-            "Gaussian process with expected improvement", "cadgui.search.bayesian:bayes"
+            "Gaussian process with expected improvement",
+            "cadgui.search.bayesian:bayes",
+            (SURROGATE,),
         ),
         "grid": Entry("An even grid", "cadgui.search.baselines:grid"),
         "random": Entry("Random points: the baseline", "cadgui.search.baselines:random_points"),

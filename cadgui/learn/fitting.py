@@ -1,7 +1,8 @@
-"""Fitting one arm to one set of training rows."""
+"""Fitting one arm to one set of training rows: select, tune, then train."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from inspect import isgeneratorfunction
 
 import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -9,17 +10,14 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from cadgui.arrays import Array, Mask
 from cadgui.learn.arms import Arm, Parameters, SearchSettings, check_arm
-from cadgui.learn.bucket import bucket
-from cadgui.learn.catalogue import SELECTORS
-from cadgui.learn.classifiers.estimator import build_classifier, freeze
+from cadgui.learn.catalogue import SELECTORS, TUNERS
+from cadgui.learn.classifiers.estimator import Classifier
 from cadgui.learn.classifiers.registry import CLASSIFIERS
-from cadgui.learn.frozen import Frozen
-from cadgui.learn.mpca import MPCA
-from cadgui.learn.selection import select
-from cadgui.learn.task import OnStep, Stage, Task
-from cadgui.learn.training import Training, filled
-from cadgui.learn.tuning import tune
-from cadgui.search.driver import Step
+from cadgui.learn.classifiers.space import Space
+from cadgui.learn.frozen import FrozenPipeline
+from cadgui.learn.selectors.filters import correlation_ratio, top
+from cadgui.learn.task import OnStep, Selection, Stage, Task, TrainingSet, filled
+from cadgui.search.driver import Step, minimise
 
 _IGNORING_SCALE = 1e30
 """Silences a feature that training never saw vary. At a scale of 1, a later case that had a value
@@ -38,12 +36,8 @@ class FittedArm:
     steps: list[tuple[Stage, Step]]
     validation_scores: Array
     """(n, classes), out of fold on a split that no search saw."""
-    fill: Array
-    centre: Array
-    scale: Array
-    projection: Array | None
-    frozen: Frozen
-    """Scores `(filled(X[:, support], fill) - centre) / scale`, times any `projection`."""
+    frozen: FrozenPipeline
+    """The same pipeline as plain arrays. It takes the columns of `support` alone."""
 
     @property
     def search_cost(self) -> float | None:
@@ -72,50 +66,42 @@ def fit_arm(
     """
     check_arm(arm, tensor_shape)
     settings = settings.for_arm(arm)
-    training = Training.of(X, y, groups, copies)
+    training = replace(TrainingSet.of(X, y, groups, copies), tensor_shape=tensor_shape)
     task = Task(training, arm.classifier, arm.classifier_parameters, settings, seed, on_step, pulse)
-    mpca = None
-    if arm.classifier == "bucket":
-        options = CLASSIFIERS.check(arm.classifier, arm.classifier_parameters)
-        task, support = bucket(task, **options)
-        inputs = training.columns(support)
-    elif arm.selector == "mpca":
-        options = SELECTORS.check(arm.selector, arm.selector_parameters)
-        mpca, support = MPCA(tensor_shape, **options), np.ones(training.width, bool)
-        inputs = replace(training, rows=mpca.fit_transform(training.rows))
-    else:
-        support = select(task, arm.selector, arm.selector_parameters)
-        inputs = training.columns(support)
-    task = replace(task, training=inputs)
+    selection = select(task, arm)
+    support, projection = selection.support, selection.projection
+    inputs = training.columns(support)
+    if projection:
+        inputs = replace(inputs, rows=projection.transform(inputs.rows))
+    name, parameters = selection.model or (task.classifier, task.parameters)
+    task = replace(task, training=inputs, classifier=name, parameters=parameters)
     task = replace(task, parameters=tune(task, arm.tuner, arm.tuner_parameters))
 
     scaler = StandardScaler().fit(inputs.rows)
     scaler.scale_[np.ptp(inputs.rows, axis=0) == 0] = _IGNORING_SCALE
     labels = np.resize(y, len(inputs.rows))
-    classifier = build_classifier(task.classifier, task.parameters, seed)
+    classifier = Classifier(task.classifier, task.parameters, seed)
     classifier.fit(scaler.transform(inputs.rows), labels)
     fill = training.fill[support]
     pick = FunctionTransformer(_pick, kw_args={"support": support, "fill": fill})
+    scaling = scaler.mean_, scaler.scale_, None
+    if projection:  # Projected training rows have zero mean, so only their scale is left to apply.
+        scaling = projection.mean_, np.ones(len(fill)), projection.projection_ / scaler.scale_
     return FittedArm(
-        pipeline=make_pipeline(pick, *([mpca] if mpca else []), scaler, classifier),
+        pipeline=make_pipeline(pick, *([projection] if projection else []), scaler, classifier),
         support=support,
         classes=classifier.classes_,
         classifier=task.classifier,
         parameters=task.parameters,
         steps=task.steps,
-        validation_scores=_validation_scores(task, training),
-        fill=fill,
-        # Projected training rows already have zero mean, so only their scale is left to apply.
-        centre=mpca.mean_ if mpca else scaler.mean_,
-        scale=np.ones(len(fill)) if mpca else scaler.scale_,
-        projection=mpca.projection_ / scaler.scale_ if mpca else None,
-        frozen=freeze(classifier),
+        validation_scores=_validation_scores(task, training, selection),
+        frozen=FrozenPipeline(fill, *scaling, classifier.frozen_),
     )
 
 
-def _validation_scores(task: Task, unselected: Training) -> Array:
+def _validation_scores(task: Task, unselected: TrainingSet, selection: Selection) -> Array:
     folds = task.training.folds(task.settings.inner_folds, task.seed + 1)
-    if not (reselect := task.reselect):
+    if not (reselect := selection.reselect):
         return task.scorer(folds=folds).scores()
     # Features chosen with a row's help score it too surely, and calibration would copy that.
     task, y = replace(task, training=unselected), unselected.y
@@ -127,3 +113,57 @@ def _validation_scores(task: Task, unselected: Training) -> Array:
 
 def _pick(X: Array, support: Mask, fill: Array) -> Array:
     return filled(np.asarray(X, dtype=float)[:, support], fill)
+
+
+def select(task: Task, arm: Arm) -> Selection:
+    """Run the arm's selector, or its model search. At least one feature is chosen."""
+    if arm.searches_models:
+        method = CLASSIFIERS.bind(arm.classifier, arm.classifier_parameters)
+    else:
+        method = SELECTORS.bind(arm.selector, arm.selector_parameters)
+    if stand_in := task.settings.subset_classifier:
+        task = replace(task, classifier=stand_in, parameters={})
+    chosen = task.search(method) if isgeneratorfunction(method) else method(task)
+    if isinstance(chosen, Selection):
+        return chosen
+    training = task.training
+    return Selection(chosen if chosen.any() else top(correlation_ratio(training.X, training.y), 1))
+
+
+def keep_all(task: Task) -> Mask:
+    return np.ones(task.training.width, bool)
+
+
+def tune(task: Task, name: str, parameters: Parameters) -> Parameters:
+    """The classifier's parameters: those that the task fixes, and the best found for the rest."""
+    optimiser = TUNERS.bind(name, parameters)
+    if optimiser.func is untuned:
+        return task.parameters
+    space = Space(task.classifier, task.parameters, StandardScaler().fit_transform(task.training.X))
+    if not space.dimensions:
+        return task.parameters
+    scorer = task.scorer()
+    known: dict[str, float] = {}
+
+    def cost(points: Array) -> Array:
+        # Many points can mean the same whole numbers and categories.
+        settings = [space.decode(point) for point in points]
+        new = {key: chosen for chosen in settings if (key := repr(chosen)) not in known}
+        known.update(zip(new, scorer.parameter_costs(new.values(), task.cost), strict=True))
+        return np.array([known[repr(chosen)] for chosen in settings])
+
+    ticks = np.linspace(0, 1, 5).tolist()
+    axes = {parameter: tuple(map(axis.value, ticks)) for parameter, axis in space.axes.items()}
+
+    def record(step: Step) -> None:
+        task.record("tune", replace(step, axes=axes))
+
+    budget = task.settings.tuner_budget(name)
+    last = minimise(
+        optimiser, cost, space.dimensions, budget, task.rng("tune"), record, space.encode
+    )
+    return space.decode(last.best)
+
+
+def untuned() -> None:
+    """Stands in the catalogue for the absence of a tuner."""

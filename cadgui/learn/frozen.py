@@ -8,13 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 from math import isqrt
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.learn.neighbours import neighbour_shares
 
 _ROWS_AT_ONCE = 256
 _VECTORS = {
@@ -29,6 +28,14 @@ DENSITY_KERNELS: dict[str, Callable[[Array], Array]] = {
     "epanechnikov": lambda u: 0.75 * np.maximum(1 - u * u, 0),
     "triangle": lambda u: np.maximum(1 - np.abs(u), 0),
 }
+Metric = Literal[
+    "euclidean", "cityblock", "chebyshev", "minkowski", "mahalanobis",
+    "cosine", "correlation", "spearman", "hamming", "jaccard",
+]  # fmt: skip
+Weighting = Literal["equal", "inverse", "squared-inverse"]
+METRICS = get_args(Metric)
+WEIGHTINGS = get_args(Weighting)
+"""A weighting's position is the power of the distance by which a vote is divided."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,27 @@ class Frozen:
                 "The model's classifier is damaged or does not fit these features. "
                 "Use a fresh copy of the model."
             ) from error
+
+
+@dataclass(frozen=True)
+class FrozenPipeline:
+    """Imputation, standardisation, any projection and the classifier, on the selected features."""
+
+    fill: Array
+    centre: Array
+    scale: Array
+    projection: Array | None
+    classifier: Frozen
+
+    @property
+    def input_count(self) -> int:
+        return len(self.fill) if self.projection is None else self.projection.shape[1]
+
+    def scores(self, values: Array) -> Array:
+        """(n, selected features), NaN where unknown, to (n, classes)."""
+        scaled = (np.where(np.isfinite(values), values, self.fill) - self.centre) / self.scale
+        projected = scaled if self.projection is None else scaled @ self.projection
+        return self.classifier.scores(projected)
 
 
 def pairwise_scores(margins: Array) -> Array:
@@ -158,13 +186,65 @@ def _posterior(log_likelihood: Array, priors: Array) -> Array:
     return joint / joint.sum(axis=1, keepdims=True)
 
 
+def _neighbours(
+    X: Array,
+    k: int,
+    weights: str,
+    metric: str,
+    rows: Array,
+    labels: Array,
+    class_weights: Array,
+    whitening: Array | None = None,
+) -> Array:
+    """Each class's share of the votes. Of equally distant rows, the earliest are taken."""
+    distances = _distances(embed(X, metric, whitening), rows, metric)
+    limit = np.partition(distances, k - 1, axis=1)[:, k - 1, None]
+    nearer, level = distances < limit, distances == limit
+    places_left = k - nearer.sum(axis=1, keepdims=True)
+    chosen = np.nonzero(nearer | (level & (level.cumsum(axis=1) <= places_left)))[1].reshape(-1, k)
+    near = np.take_along_axis(distances, chosen, axis=1)
+    # Beside an exact match, which counts as 1e-30 away, any other weighted vote vanishes.
+    votes = np.maximum(near, 1e-30) ** -WEIGHTINGS.index(weights)
+    totals = np.zeros((len(X), len(class_weights)))
+    np.add.at(totals, (np.arange(len(X))[:, None], labels[chosen]), votes)
+    totals *= class_weights
+    return totals / totals.sum(axis=1, keepdims=True)
+
+
+def embed(X: Array, metric: str, whitening: Array | None) -> Array:
+    """The rows as the metric compares them."""
+    if whitening is not None:
+        # Unlike a BLAS product, this rounds a row alike in any batch, so ties stay ties.
+        return np.einsum("nd,de->ne", np.ascontiguousarray(X), whitening)
+    if metric == "spearman":
+        ranks = [
+            ordered.searchsorted(row, "left") + ordered.searchsorted(row, "right")
+            for row, ordered in zip(X, np.sort(X, axis=1), strict=True)
+        ]
+        return np.array(ranks, dtype=float).reshape(X.shape)
+    return X
+
+
+def _distances(X: Array, rows: Array, metric: str) -> Array:
+    from scipy.spatial.distance import cdist  # slow to import, and most models never need it
+
+    if metric not in METRICS:
+        raise ValueError(f"unknown metric {metric}")
+    name = {"mahalanobis": "euclidean", "spearman": "correlation"}.get(metric, metric)
+    distances = cdist(X, rows, name, **({"p": 3} if metric == "minkowski" else {}))
+    # An angle to a row of zeros, or a correlation with a constant row, is undefined.
+    distances[np.isnan(distances)] = 1
+    distances[distances < 1e-14] = 0
+    return distances
+
+
 _KINDS: dict[str, Callable[..., Array]] = {
     "linear": _linear,
     "linear-svm": _linear_svm,
     "kernel-svm": _kernel_svm,
     "network": _network,
     "trees": _trees,
-    "neighbours": neighbour_shares,
+    "neighbours": _neighbours,
     "normal-bayes": _normal_bayes,
     "kernel-bayes": _kernel_bayes,
 }

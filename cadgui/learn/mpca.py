@@ -1,5 +1,6 @@
 """Multilinear principal component analysis (Lu, Plataniotis and Venetsanopoulos 2008)."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import reduce
 from math import prod
 from typing import Self
@@ -10,9 +11,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
+from cadgui.learn.task import Selection, Task
 from cadgui.search.parameters import Count, Fraction
 
 
+def mpca(task: Task, *, variance: Fraction = 0.97, components: Count = 50) -> Selection:
+    """The selector: keep every column, and project the tensors."""
+    training = task.training
+    projection = MPCA(training.tensor_shape, variance=variance, components=components)
+    return Selection(np.ones(training.width, bool), projection.fit(training.rows))
+
+
+@dataclass(repr=False, eq=False)
 class MPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Project tensors, one flattened in C order on each row of X, along each of their modes.
 
@@ -22,16 +32,10 @@ class MPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Fitted: `ranks_`, `mean_` (d,) and `projection_` (d, outputs).
     """
 
-    def __init__(
-        self,
-        tensor_shape: tuple[int, ...] | None = None,
-        *,
-        variance: Fraction = 0.97,
-        components: Count = 50,
-    ) -> None:
-        self.tensor_shape = tensor_shape
-        self.variance = variance
-        self.components = components
+    tensor_shape: tuple[int, ...] | None = None
+    _: KW_ONLY
+    variance: float = 0.97
+    components: int = 50
 
     def fit(self, X: Array, y: object = None) -> Self:
         X = validate_data(self, X, dtype=float, ensure_min_samples=2)

@@ -12,8 +12,7 @@ from cadgui.errors import InputError
 from cadgui.learn.classifiers.estimator import as_seed
 from cadgui.learn.classifiers.method import Method, Parameters, configure
 from cadgui.learn.costs import Cost, error
-from cadgui.learn.kernels.compiled import CompiledFolds, is_compiled
-from cadgui.learn.kernels.folds import Fold
+from cadgui.learn.kernels.compiled import CompiledFolds, Fold, is_compiled
 
 WORST_COST = 1.0
 

@@ -27,14 +27,16 @@ def patient_folds(y: Array, groups: Array | None, folds: int, seed: int | None) 
             "more patients. Add patients to the smallest class."
         )
     folds = min(folds, int(divisible.min()))
-    fold_of_row = _deal(rows, class_patients, folds, np.random.default_rng(seed))[patients]
+    fold_of_row = _assign_folds(rows, class_patients, folds, np.random.default_rng(seed))[patients]
     return [
         (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in range(folds)
     ]
 
 
-def _deal(rows: Array, class_patients: Array, folds: int, rng: np.random.Generator) -> Array:
+def _assign_folds(
+    rows: Array, class_patients: Array, folds: int, rng: np.random.Generator
+) -> Array:
     """Each patient's fold: the one that is shortest of the patient's rarest class."""
     rarest = np.where(rows > 0, class_patients, np.inf).argmin(axis=1)
     order = rng.permutation(len(rows))

@@ -3,26 +3,99 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from cadgui.arrays import Array, Mask
+from cadgui.errors import InputError
 from cadgui.learn.arms import Parameters, SearchSettings
 from cadgui.learn.costs import Cost, cost_function
 from cadgui.learn.scorer import SubsetScorer
-from cadgui.learn.splits import Folds
-from cadgui.learn.training import Training
-from cadgui.search.coding import widened
+from cadgui.learn.splits import Folds, patient_folds
+from cadgui.search.coding import expand_mask
 from cadgui.search.driver import Optimiser, Step, minimise
 
 Stage = Literal["select", "tune"]
 OnStep = Callable[[Stage, Step], None]
 
 
+@dataclass(frozen=True)
+class TrainingSet:
+    """The rows that a selector or a tuner may see."""
+
+    rows: Array
+    """(n·(1 + copies), d), with no NaN: the originals, then each augmented copy of them."""
+    y: Array
+    """(n,) labels 0..k-1 of the originals."""
+    groups: Array | None
+    fill: Array
+    """(d,) what stands in for missing values."""
+    tensor_shape: tuple[int, ...] | None = None
+    """The shape of one row, where rows are flattened tensors."""
+
+    @classmethod
+    def of(
+        cls, X: Array, y: Array, groups: Array | None = None, copies: Array | None = None
+    ) -> "TrainingSet":
+        """`X` (n, d) and `copies` (c, n, d) may hold NaN, which becomes the column's median."""
+        if groups is not None and len(groups) != len(X):
+            raise InputError(f"There are {len(groups)} groups for {len(X)} rows. Give one a row.")
+        rows = np.concatenate([X, *(() if copies is None else copies)], dtype=float)
+        fill = _medians(filled(rows[: len(X)], np.nan))
+        return cls(filled(rows, fill), np.unique(y, return_inverse=True)[1], groups, fill)
+
+    @property
+    def X(self) -> Array:
+        """The rows without their augmented copies."""
+        return self.rows[: len(self.y)]
+
+    @property
+    def width(self) -> int:
+        return self.rows.shape[1]
+
+    @property
+    def labels(self) -> Array:
+        """The labels of all `rows`."""
+        return np.resize(self.y, len(self.rows))
+
+    def columns(self, support: Mask) -> "TrainingSet":
+        return replace(self, rows=self.rows[:, support], fill=self.fill[support])
+
+    def folds(self, count: int, seed: int) -> Folds:
+        """Indices into `rows`. Copies train beside their original, and are never tested."""
+        offsets = np.arange(0, len(self.rows), len(self.y))[:, None]
+        folds = patient_folds(self.y, self.groups, count, seed)
+        return [((train + offsets).ravel(), test) for train, test in folds]
+
+
+def filled(X: Array, fill: Array | float) -> Array:
+    return np.where(np.isfinite(X), X, fill)
+
+
+def _medians(X: Array) -> Array:
+    """Ignoring NaN; 0 for an empty column. `nanmedian` is ten times slower on wide tables."""
+    known = np.count_nonzero(~np.isnan(X), axis=0)
+    middle = np.take_along_axis(np.sort(X, axis=0), np.array([(known - 1) // 2, known // 2]), 0)
+    return np.where(known, middle.mean(axis=0), 0)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a selector returns where a mask alone would not say enough."""
+
+    support: Mask
+    projection: Any = None
+    """A fitted linear transformer of the selected columns, with `mean_` and `projection_`."""
+    model: tuple[str, Parameters] | None = None
+    """The classifier and parameters that were chosen together with the features."""
+    reselect: Callable[[Array], Mask] | None = None
+    """Repeats the choice cheaply on the given training rows."""
+
+
 @dataclass
 class Task:
-    training: Training
+    training: TrainingSet
     classifier: str
     parameters: Parameters
     settings: SearchSettings
@@ -31,8 +104,6 @@ class Task:
     pulse: Callable[[], None] | None = None
     """Called after each evaluation, so that a slow batch can be paused or cancelled."""
     steps: list[tuple[Stage, Step]] = field(default_factory=list)
-    reselect: Callable[[Array], Mask] | None = None
-    """Left by a selector that can cheaply repeat its choice on some of the original rows."""
 
     def __post_init__(self) -> None:
         # The error rate asks for the most right answers; every other cost weighs the classes alike.
@@ -64,7 +135,7 @@ class Task:
     def scorer(
         self, columns: Mask | slice = slice(None), folds: Folds | None = None
     ) -> SubsetScorer:
-        """Of the task's classifier, on a table of these columns alone."""
+        """Return a scorer of the task's classifier on these columns alone."""
         X, y = self.training.rows[:, columns], self.training.labels
         return SubsetScorer(X, y, self.classifier, folds or self.folds, self.parameters, self.seed)
 
@@ -82,7 +153,7 @@ class Task:
 
         def record(step: Step) -> None:
             if len(columns) < width:
-                step = replace(step, best=widened(step.best, columns, width))
+                step = replace(step, best=expand_mask(step.best, columns, width))
             self.record("select", step)
 
         def cost(masks: Mask) -> Array:
@@ -90,7 +161,7 @@ class Task:
 
         budget, rng = self.settings.evaluations, self.rng("select")
         last = minimise(optimiser, cost, len(columns), budget, rng, record)
-        return widened(last.best, columns, width)
+        return expand_mask(last.best, columns, width)
 
     def record(self, stage: Stage, step: Step) -> None:
         self.steps.append((stage, step))

@@ -18,7 +18,7 @@ class Evidence(Record):
     quantiles: dict[str, tuple[float, ...]]
     """By class, at `QUANTILES`."""
     push: float
-    """Log-odds that this value adds, over a typical one, to `Assessment.subject`."""
+    """The contribution: log-odds that this value adds to `Assessment.subject`, over the median."""
 
 
 class Assessment(Record):
@@ -32,7 +32,7 @@ class Assessment(Record):
     threshold: float | None = None
     """With two classes, the verdict is `subject` from this probability up."""
     evidence: tuple[Evidence, ...] = ()
-    """Strongest push first."""
+    """Largest contribution first."""
     stable: bool | None = None
     """False where a slightly different outline flips the verdict; None without an outline."""
     seen: bool = False

@@ -1,10 +1,11 @@
 """A trained model, and its assessment of a case."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from cadgui.arrays import Array, Mask
@@ -16,15 +17,15 @@ from cadgui.imaging.image import Image
 from cadgui.model.assessment import QUANTILES, Assessment, Evidence, cannot_assess
 from cadgui.model.card import Card
 from cadgui.model.predictor import Predictor
-from cadgui.model.stability import nearby_outlines
 from cadgui.model.suitability import check_image, check_values
 from cadgui.phrases import listed
 
 _MOST_EVIDENCE = 200  # Each explained feature costs one more prediction.
+_SHARE_OF_RADIUS = 0.06
 
 
 def fingerprint(values: Array) -> int:
-    """Recognises a row of selected features, which cannot be recovered from it."""
+    """Return a one-way digest of a row of selected features."""
     digest = hashlib.sha256(np.where(np.isfinite(values), values, np.inf).astype("<f4").tobytes())
     return int.from_bytes(digest.digest()[:6])
 
@@ -69,7 +70,7 @@ class Model:
         if assessment.status != "ok" or self._recipe.region == "whole":
             return assessment
         frame, outline = one_frame(image, mask)
-        stable = None if outline is None else self._holds_nearby(frame, outline, assessment.verdict)
+        stable = None if outline is None else self._is_stable(frame, outline, assessment.verdict)
         return assessment.model_copy(update={"stable": stable})
 
     def assess(self, values: Mapping[str, float]) -> Assessment:
@@ -153,10 +154,27 @@ class Model:
         )
         return tuple(sorted(evidence, key=lambda item: -abs(item.push)))
 
-    def _holds_nearby(self, image: Image, mask: Mask, verdict: str) -> bool:
-        for nearby in nearby_outlines(mask):
+    def _is_stable(self, image: Image, mask: Mask, verdict: str) -> bool:
+        for perturbed in perturbed_outlines(mask):
             with suppress(CannotAssess):  # Shrinking can leave too little to measure.
-                other = self._assess(self._measure(image, nearby), explain=False)
+                other = self._assess(self._measure(image, perturbed), explain=False)
                 if other.status == "ok" and other.verdict != verdict:
                     return False
         return True
+
+
+def perturbed_outlines(mask: Mask) -> Iterator[Mask]:
+    """The outline grown, shrunk, and moved along each diagonal, by 6% of its radius."""
+    step = max(1, round(_SHARE_OF_RADIUS * np.sqrt(np.count_nonzero(mask) / np.pi)))
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    window = np.s_[max(0, y - step) : y + height + step, max(0, x - step) : x + width + step]
+    crop = mask[window].astype(np.uint8)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * step + 1, 2 * step + 1))
+    changed = [cv2.dilate(crop, disc), cv2.erode(crop, disc)]
+    for dx, dy in ((step, step), (step, -step)):
+        move = np.array([[1, 0, dx], [0, 1, dy]], float)
+        changed.append(cv2.warpAffine(crop, move, crop.shape[::-1], flags=cv2.INTER_NEAREST))
+    for pixels in changed:
+        perturbed = np.zeros(mask.shape, bool)
+        perturbed[window] = pixels
+        yield perturbed

@@ -1,4 +1,4 @@
-"""From the selected features' values to calibrated probabilities and a verdict, in numpy alone."""
+"""From the selected features to calibrated probabilities and a verdict, and fitting that step."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from cadgui.arrays import Array
-from cadgui.learn.frozen import Frozen
+from cadgui.learn.frozen import FrozenPipeline
 from cadgui.model.card import Record
 
 Decision = Literal["balanced", "accuracy", "classifier"] | Annotated[float, Field(gt=0, le=1)]
 """Where the threshold goes: to weigh both classes equally, for the fewest errors, at the
 classifier's own boundary, or to reach a given sensitivity."""
+_LEAST_SLOPE = 0.05  # Per standard deviation of the scores: never reverse or erase their ranking.
 
 
 class PlattScaling(Record):
@@ -35,24 +36,77 @@ class PlattScaling(Record):
 
 
 @dataclass(frozen=True)
-class Predictor:
-    fill: Array
-    centre: Array
-    scale: Array
-    projection: Array | None
-    classifier: Frozen
+class Predictor(FrozenPipeline):
     calibration: PlattScaling
-
-    @property
-    def input_count(self) -> int:
-        return len(self.fill) if self.projection is None else self.projection.shape[1]
-
-    def scores(self, values: Array) -> Array:
-        """(n, selected features), NaN where unknown, to (n, classes)."""
-        scaled = (np.where(np.isfinite(values), values, self.fill) - self.centre) / self.scale
-        return self.classifier.scores(
-            scaled if self.projection is None else scaled @ self.projection
-        )
 
     def probabilities(self, values: Array) -> Array:
         return self.calibration.probabilities(self.scores(values))
+
+
+def calibrate(scores: Array, y: Array, decision: Decision) -> PlattScaling:
+    """Fit Platt scaling and a threshold to (n, k) out-of-fold scores. `y` holds every class."""
+    calibration = _platt(scores, y)
+    if scores.shape[1] > 2:
+        return calibration
+    return calibration.model_copy(
+        update={"threshold": _threshold(calibration, scores, y, decision)}
+    )
+
+
+def recalibrate(calibration: PlattScaling, held_out: Array, y: Array) -> PlattScaling:
+    """Shrink a calibration as far as (n, k) held-out probabilities show it to be overconfident.
+
+    A search fits some of its rows' noise, so a calibration on those rows is too confident. The
+    threshold moves with the probabilities, so no verdict between two classes changes.
+    """
+    correction = _platt(np.log(held_out.clip(1e-9)), y)
+    if correction.slope >= 1:
+        return calibration
+    threshold = calibration.threshold
+    if threshold is not None:
+        at_threshold = np.log(np.clip([[1 - threshold, threshold]], 1e-300, 1))
+        threshold = float(correction.probabilities(at_threshold)[0, 1])
+    offsets = correction.slope * np.array(calibration.offsets) + correction.offsets
+    return PlattScaling(
+        slope=correction.slope * calibration.slope, offsets=tuple(offsets), threshold=threshold
+    )
+
+
+def _platt(scores: Array, y: Array) -> PlattScaling:
+    from scipy.optimize import minimize  # Slow to import, and only training needs it.
+    from scipy.special import log_softmax
+
+    n, k = scores.shape
+    # Platt's soft targets keep the slope finite where the classes separate.
+    smoothing = 1 / (np.bincount(y)[y] + 2)
+    targets = np.repeat(smoothing[:, None] / (k - 1), k, axis=1)
+    targets[np.arange(n), y] = 1 - smoothing
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    means = centred.mean(axis=0)
+    spread = float((centred - means).std()) or 1.0
+    standard = (centred - means) / spread
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        log_p = log_softmax(parameters[0] * standard + parameters[1:], axis=1)
+        residual = (np.exp(log_p) - targets) / n
+        gradient = np.r_[(residual * standard).sum(), residual.sum(axis=0)]
+        return -(targets * log_p).sum() / n, gradient
+
+    bounds = [(_LEAST_SLOPE, None)] + [(None, None)] * k
+    fitted = minimize(loss, np.r_[1.0, np.zeros(k)], jac=True, bounds=bounds, tol=1e-12).x
+    slope = fitted[0] / spread
+    return PlattScaling(slope=slope, offsets=tuple(fitted[1:] - slope * means))
+
+
+def _threshold(calibration: PlattScaling, scores: Array, y: Array, decision: Decision) -> float:
+    match decision:
+        case "balanced":
+            return float(y.mean())
+        case "accuracy":
+            return 0.5
+        case "classifier":
+            return float(calibration.probabilities(np.zeros((1, 2)))[0, 1])
+    # A new positive case exceeds the r-th lowest of m with probability 1 - r / (m + 1).
+    positives = np.sort(calibration.probabilities(scores[y == 1])[:, 1])
+    rank = max(1, int((1 - decision) * (len(positives) + 1) + 1e-9))
+    return float(positives[rank - 1])

@@ -21,6 +21,9 @@ from cadgui.versions import check_format
 FORMAT = 1
 TOLERANCE = 1e-4
 _LARGEST_UNPACKED = 4 * 2**30
+_JSON_FIELDS = ("card", "recipe", "classes", "feature_names", "selected")
+_MODEL_ARRAYS = ("quantiles", "limits", "fingerprints")
+_PREDICTOR_ARRAYS = ("fill", "centre", "scale", "projection")
 _CLASSIFIER = "classifier/"
 
 
@@ -40,11 +43,7 @@ def save_model(model: Model, path: Path | str) -> None:
     predictor = model.predictor
     description = _Description(
         format=FORMAT,
-        card=model.card,
-        recipe=model.recipe,
-        classes=model.classes,
-        feature_names=model.feature_names,
-        selected=model.selected,
+        **{name: getattr(model, name) for name in _JSON_FIELDS},
         classifier_kind=predictor.classifier.kind,
         classifier_settings=predictor.classifier.settings,
         calibration=predictor.calibration,
@@ -52,13 +51,8 @@ def save_model(model: Model, path: Path | str) -> None:
     noise = np.random.default_rng(0).normal(size=(4, len(model.selected)))
     check_rows = predictor.centre + predictor.scale * noise
     arrays = {
-        "fill": predictor.fill,
-        "centre": predictor.centre,
-        "scale": predictor.scale,
-        "projection": predictor.projection,
-        "quantiles": model.quantiles,
-        "limits": model.limits,
-        "fingerprints": model.fingerprints,
+        **{name: getattr(predictor, name) for name in _PREDICTOR_ARRAYS},
+        **{name: getattr(model, name) for name in _MODEL_ARRAYS},
         "check_rows": check_rows,
         "check_probabilities": predictor.probabilities(check_rows),
     } | {_CLASSIFIER + name: array for name, array in predictor.classifier.arrays.items()}
@@ -104,25 +98,11 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
         description.classifier_settings,
         {n.removeprefix(_CLASSIFIER): a for n, a in arrays.items() if n.startswith(_CLASSIFIER)},
     )
-    predictor = Predictor(
-        arrays["fill"],
-        arrays["centre"],
-        arrays["scale"],
-        arrays.get("projection"),
-        classifier,
-        description.calibration,
-    )
+    steps: dict[str, Any] = {name: arrays.get(name) for name in _PREDICTOR_ARRAYS}
+    predictor = Predictor(**steps, classifier=classifier, calibration=description.calibration)
     answers = predictor.probabilities(arrays["check_rows"])
     if not np.allclose(answers, arrays["check_probabilities"], rtol=0, atol=TOLERANCE):
         raise InputError(f"{path.name} fails its self-check. Save it again from its study.")
-    return Model(
-        description.card,
-        description.recipe,
-        description.classes,
-        description.feature_names,
-        description.selected,
-        predictor,
-        arrays["quantiles"],
-        arrays["limits"],
-        arrays.get("fingerprints"),
-    )
+    parts = {name: getattr(description, name) for name in _JSON_FIELDS}
+    ranges = {name: arrays[name] for name in ("quantiles", "limits")}
+    return Model(**parts, **ranges, predictor=predictor, fingerprints=arrays.get("fingerprints"))

@@ -52,7 +52,7 @@ def as_integer(bits: Mask) -> Array:
     return bits @ 2 ** np.arange(bits.shape[-1])[::-1]
 
 
-def widened(bits: Mask, columns: Array, size: int) -> Mask:
+def expand_mask(bits: Mask, columns: Array, size: int) -> Mask:
     """Masks over `columns` alone, as masks over all `size` columns."""
     wide = np.zeros((*bits.shape[:-1], size), bool)
     wide[..., columns] = bits

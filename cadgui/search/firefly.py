@@ -6,7 +6,7 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.search import wolves as grey_wolves
-from cadgui.search.coding import decoded, widened
+from cadgui.search.coding import decoded, expand_mask
 from cadgui.search.driver import Moves, Search
 from cadgui.search.parameters import Count, Fraction, Population, Positive
 
@@ -35,12 +35,12 @@ def firefly(
         if all_pairs:
             moved, moved_costs = np.empty_like(swarm), np.empty_like(costs)
             for i, count in enumerate(brighter):
-                proposals = _fly(swarm[i], swarm[:count] if count else swarm[[i]], noise, rng)
+                proposals = _move(swarm[i], swarm[:count] if count else swarm[[i]], noise, rng)
                 found = yield smallest(proposals, features)
                 moved[i], moved_costs[i] = proposals[found.argmin()], found.min()
         else:
             partners = np.where(brighter, rng.random(fireflies) * brighter, np.arange(fireflies))
-            moved = _fly(swarm, swarm[partners.astype(int)], noise, rng)
+            moved = _move(swarm, swarm[partners.astype(int)], noise, rng)
             moved_costs = yield smallest(moved, features)
         swarm, costs = np.concatenate([swarm, moved]), np.concatenate([costs, moved_costs])
 
@@ -67,7 +67,7 @@ def firefly_bgwo(
     columns = np.flatnonzero(search.best)
     search.schedule_start = search.spent
     pack = getattr(grey_wolves, variant)(search, len(columns), wolves=wolves)
-    yield from decoded(pack, lambda bits: widened(bits, columns, size))
+    yield from decoded(pack, lambda bits: expand_mask(bits, columns, size))
 
 
 def attraction(distance: Array) -> Array:
@@ -82,7 +82,7 @@ def smallest(positions: Array, count: int) -> Mask:
     return below | (tied & (tied.cumsum(axis=1) <= count - below.sum(axis=1, keepdims=True)))
 
 
-def _fly(start: Array, partners: Array, noise: float, rng: np.random.Generator) -> Array:
+def _move(start: Array, partners: Array, noise: float, rng: np.random.Generator) -> Array:
     gap = partners - start
     beta = attraction(np.sqrt((gap**2).mean(axis=1, keepdims=True)))
     u, v = rng.random((2, *gap.shape))

@@ -14,7 +14,7 @@ def gwo(search: Search, size: int, *, wolves: Population = 10) -> Moves:
     def move(leaders: Array, strides: Array) -> Array:
         return np.clip((leaders - strides).mean(axis=0), 0, 1)
 
-    yield from _hunt(search, search.rng.random((wolves, size)), move)
+    yield from _iterate(search, search.rng.random((wolves, size)), move)
 
 
 gwo_bits = over_bits(gwo)
@@ -26,7 +26,7 @@ def bgwo(search: Search, size: int, *, wolves: Population = 10) -> Moves:
     def move(leaders: Mask, strides: Array) -> Mask:
         return sigmoid((leaders - strides).mean(axis=0)) >= search.rng.random((wolves, size))
 
-    yield from _hunt(search, search.rng.random((wolves, size)) < 0.5, move)
+    yield from _iterate(search, search.rng.random((wolves, size)) < 0.5, move)
 
 
 def bgwo1(search: Search, size: int, *, wolves: Population = 10) -> Moves:
@@ -36,7 +36,7 @@ def bgwo1(search: Search, size: int, *, wolves: Population = 10) -> Moves:
         towards_each = leaders | (sigmoid(strides) >= search.rng.random(strides.shape))
         return np.choose(search.rng.integers(3, size=(wolves, size)), towards_each)
 
-    yield from _hunt(search, search.rng.random((wolves, size)) < 0.5, move)
+    yield from _iterate(search, search.rng.random((wolves, size)) < 0.5, move)
 
 
 def sigmoid(z: Array) -> Array:
@@ -48,7 +48,7 @@ def stride(leader: Array, wolf: Array, p: Array, q: Array) -> Array:
     return p * np.abs(q * leader - wolf)
 
 
-def _hunt(search: Search, pack: Array, move: Callable[[Array, Array], Array]) -> Moves:
+def _iterate(search: Search, pack: Array, move: Callable[[Array, Array], Array]) -> Moves:
     """`move` takes the leaders (3, 1, size) and the strides towards them (3, wolves, size)."""
     leaders, leader_costs = pack[:0], np.empty(0)
     while True:

@@ -1,1 +1,1 @@
-"""Datasets, their audit, nested validation, statistics and the study folder."""
+"""Datasets, their audit, nested cross-validation, statistics and the study folder."""

@@ -1,15 +1,29 @@
-"""The labelled rows that a study learns from."""
+"""The labelled rows that a study learns from, and how they are made from its data."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.features.recipes import Recipe
+from cadgui.data.batch import each_case
+from cadgui.data.case_cache import cached
+from cadgui.data.cases import Case, CaseList
+from cadgui.data.roles import order_classes
+from cadgui.data.tables import FeatureTable
+from cadgui.errors import InputError
+from cadgui.features.recipes import Recipe, load_recipe, recipe_names
 from cadgui.model.card import Record
+from cadgui.paths import cache_folder, code_stamp
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.findings import Audit
+from cadgui.study.plan import StudyPlan
+
+MOST_CLASSES = 20
+NO_LABEL = "It has no label."
 
 
 class LeftOut(Record):
@@ -18,7 +32,7 @@ class LeftOut(Record):
 
 
 class Description(Record):
-    """All of a dataset but its numbers."""
+    """A dataset's names, origin and audit: everything but its arrays."""
 
     feature_names: tuple[str, ...]
     classes: tuple[str, ...]
@@ -68,11 +82,146 @@ class Dataset:
     def tensor_shape(self) -> tuple[int, ...] | None:
         return self.description.recipe.tensor_shape if self.description.recipe else None
 
+    def shuffled(self, seed: int) -> "Dataset":
+        """Return a copy with the labels permuted between patients, whose rows keep one label."""
+        _, first_rows, patient = np.unique(self.groups, return_index=True, return_inverse=True)
+        labels = np.random.default_rng(seed).permutation(self.labels[first_rows])
+        return replace(self, labels=labels[patient])
+
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that could change a result."""
+        """A digest of the features, classes, labels and patient groups."""
         digest = hashlib.sha256(repr((self.description.feature_names, self.classes)).encode())
         for array in (self.values, self.labels, self.groups, self.copies):
             if array is not None:
                 digest.update(np.ascontiguousarray(array, float).data)
         return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class CaseFeatures:
+    values: Array
+    """(1 + copies, features): the case itself, then its training-only copies."""
+    unit: str
+    modality: str
+
+
+def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
+    """Read, measure and audit the plan's data. Each case that is left out gets a reason."""
+    from cadgui.data.sources import read_data  # Slow to import; a stored study needs neither.
+    from cadgui.study.audit.checks import audit
+
+    if plan.data is None:
+        raise InputError("The study names no data. Give a folder, a manifest or a feature table.")
+    report(Progress("Reading the data"))
+    data = read_data(plan.data, plan.roles, report)
+    labels = require_labels(data)
+    order_classes(labels, plan.roles.positive)  # Ask for the positive class before the long work.
+    if isinstance(data, CaseList):
+        recipe, names, outcomes = extract_cases(data.cases, plan.recipe, report)
+    else:
+        recipe, names, outcomes = None, data.feature_names, _rows_of(data)
+    usable = {
+        row: outcome
+        for row, outcome in enumerate(outcomes)
+        if isinstance(outcome, CaseFeatures) and labels[row]
+    }
+    case_names, patients = data.names, data.patients
+    left_out = tuple(
+        LeftOut(case=case_names[row], reason=str(outcome) if labels[row] else NO_LABEL)
+        for row, outcome in enumerate(outcomes)
+        if row not in usable
+    )
+    if len({labels[row] for row in usable}) < 2:
+        example = f" {left_out[0].case}: {left_out[0].reason}" if left_out else ""
+        raise InputError(f"Fewer than two classes have a usable case.{example}")
+    classes = order_classes((labels[row] for row in usable), plan.roles.positive)
+    found = audit(data, report)
+    description = Description(
+        feature_names=tuple(names),
+        classes=classes,
+        cases=tuple(case_names[row] for row in usable),
+        source_rows=tuple(usable),
+        patients=tuple(patients[row] for row in usable) if patients else None,
+        column_roles={c: role for c, role in data.column_roles.items() if role != "feature"},
+        notes=data.notes,
+        recipe=recipe,
+        unit=_common_unit(list(usable.values())) or None,
+        modalities=tuple(sorted({outcome.modality for outcome in usable.values()} - {""})),
+        audit=found,
+        left_out=left_out,
+    )
+    values = np.stack([outcome.values for outcome in usable.values()], axis=1)
+    return Dataset(
+        description,
+        values[0],
+        np.array([classes.index(labels[row]) for row in usable]),
+        np.unique(np.array(found.groups)[list(usable)], return_inverse=True)[1],
+        values[1:] if len(values) > 1 else None,
+    )
+
+
+def require_labels(data: CaseList | FeatureTable) -> list[str]:
+    labels = data.labels
+    if labels is None:
+        raise InputError(
+            "The data has no labels. Name their column with --label, or keep each class's images "
+            "in a folder of its own."
+        )
+    if (count := len(set(labels) - {""})) > MOST_CLASSES:
+        raise InputError(
+            f"The labels have {count} different values, and a study takes up to {MOST_CLASSES} "
+            "classes. Name the column of classes with --label."
+        )
+    return labels
+
+
+def extract_cases(
+    cases: list[Case], recipe_name: str, report: ProgressCallback
+) -> tuple[Recipe, list[str], list[CaseFeatures | InputError]]:
+    """Return the recipe, its feature names, and each case's features, cached by content."""
+    from cadgui.features.extraction import feature_names  # Brings in numba.
+
+    outlined = any(case.mask or case.box for case in cases)
+    recipe = load_recipe(recipe_name).settled(outlined)
+    if recipe.needs_outline and not outlined and not any(case.problem for case in cases):
+        others = [name for name in recipe_names() if not load_recipe(name).needs_outline]
+        raise InputError(
+            f"The recipe {recipe.name} needs outlines, and no case has a mask or a box. "
+            f"Add them, or choose a recipe that needs none: {', '.join(others)}."
+        )
+    names = feature_names(recipe)
+    cache = cache_folder() / "features" / code_stamp("imaging", "data", "segment", "features")
+    work = partial(_cached_features, recipe=recipe, cache=cache)
+    return recipe, names, each_case(work, cases, "Extracting features", report)
+
+
+def _cached_features(case: Case, recipe: Recipe, cache: Path) -> CaseFeatures:
+    kept = cached(case, cache, recipe.model_dump_json(), partial(_features, case, recipe))
+    return CaseFeatures(kept["values"], str(kept["unit"]), str(kept["modality"]))
+
+
+def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
+    from cadgui.features.extraction import augmented, extract
+    from cadgui.segment.cases import load_outlined
+
+    image, mask = load_outlined(case).on_frame()
+    rows = [extract(image, mask, recipe)]
+    rows += augmented(image, mask, recipe, np.random.default_rng(seed))
+    values = [list(row.values()) for row in rows]
+    return {"values": values, "unit": image.unit, "modality": image.modality}
+
+
+def _rows_of(table: FeatureTable) -> list[CaseFeatures | InputError]:
+    return [
+        InputError(problem) if problem else CaseFeatures(values[None], "", "")
+        for values, problem in zip(table.values, table.problems, strict=True)
+    ]
+
+
+def _common_unit(cases: list[CaseFeatures]) -> str:
+    units = Counter(case.unit for case in cases)
+    if len(units) > 1:
+        counts = ", ".join(f"{count} in {unit}" for unit, count in units.items())
+        raise InputError(f"The images are in different units ({counts}). Study one kind at a time.")
+    return cases[0].unit

@@ -32,7 +32,7 @@ class Searching:
 
 @dataclass(frozen=True)
 class Pulse:
-    """Nothing new: only a chance to pause or stop during a slow batch."""
+    """A heartbeat during a slow batch, at which the study can pause or stop."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,10 @@ class StepRecorder:
         self._due = time.monotonic() + _SECONDS_BETWEEN_EVENTS
 
     def kept(self) -> dict[str, tuple[Step, ...]]:
-        return {stage: thin(steps) for stage, steps in self._steps.items()}
+        return {stage: subsample(steps) for stage, steps in self._steps.items()}
 
 
-def thin(steps: list[Step]) -> tuple[Step, ...]:
+def subsample(steps: list[Step]) -> tuple[Step, ...]:
     """Enough evenly spaced steps to draw a curve, with the first and the last."""
     stride = -(-len(steps) // _STEPS_KEPT)
     return (*steps[:-1:stride], steps[-1])

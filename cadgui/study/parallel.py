@@ -5,6 +5,7 @@ workers, one that raises stops them, and they stop by themselves if this process
 """
 
 import os
+import pickle
 import secrets
 import sys
 import threading
@@ -15,15 +16,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Client, Listener
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import joblib
 from threadpoolctl import threadpool_limits
 
-from cadgui.errors import Cancelled
+from cadgui.errors import Cancelled, InputError
 from cadgui.progress import ProgressCallback
 
 Task = TypeVar("Task")
 _MOST_THREADS = 4
+_CONNECT_SECONDS = 10
+_REPLY_SECONDS = 5
 
 
 def worker_count(jobs: int | None) -> int:
@@ -49,21 +53,19 @@ def run_tasks(
         return
     if not tasks:
         return
-    inbox = _Inbox(report)
+    relay = _EventRelay(report)
     if scheduler:
-        from cadgui.study.cluster import cluster_workers  # Dask is optional.
-
-        workers = cluster_workers(scheduler, inbox.deliver)
+        workers = _cluster(scheduler, relay.deliver)
     elif frees_gil and worker_count(jobs) <= _MOST_THREADS and _on_main_thread():
-        workers = _threads(worker_count(jobs), inbox.deliver)
+        workers = _threads(worker_count(jobs), relay.deliver)
     else:
-        workers = _processes(worker_count(jobs), inbox.deliver)
+        workers = _processes(worker_count(jobs), relay.deliver)
     with workers as link, suppress(Cancelled):
         joblib.Parallel(batch_size=1, max_nbytes=None)(
             joblib.delayed(_run)(function, task, link) for task in tasks
         )
-    if inbox.error:
-        raise inbox.error
+    if relay.error:
+        raise relay.error
 
 
 def _run(
@@ -75,7 +77,7 @@ def _run(
 
 
 @dataclass
-class _Inbox:
+class _EventRelay:
     report: ProgressCallback
     error: Exception | None = None
 
@@ -139,7 +141,7 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """Workers fill every core, and a window must not wait for one.
 
     On Linux this lowers only the job's thread, and so the workers from their first moment.
@@ -166,11 +168,66 @@ def _processes(count: int, deliver: Callable[[object], bool]) -> Iterator[Progre
         link = _LocalLink(listener.address, key)
         server = threading.Thread(target=serve, name="worker events", daemon=True)
         server.start()
-        _give_way()
+        _lower_priority()
         try:
             with joblib.parallel_config(backend, n_jobs=count, initializer=_end_with_parent):
                 yield link
         finally:
             with suppress(Cancelled):
                 link(None)
+            server.join()
+
+
+@dataclass(frozen=True)
+class _ClusterLink:
+    name: str
+    client_id: str
+
+    def __call__(self, event: object) -> None:
+        from distributed import Queue, get_client, get_worker
+
+        sender = f"{self.name}-{get_worker().id}-{threading.get_ident()}"
+        replies = Queue(sender)
+        Queue(self.name).put((sender, pickle.dumps(event)))
+        while True:
+            with suppress(TimeoutError):
+                if replies.get(timeout=_REPLY_SECONDS):
+                    return
+                break
+            if not get_client().run_on_scheduler(_is_connected, self.client_id):
+                break
+        raise Cancelled
+
+
+def _is_connected(client_id: str, dask_scheduler: Any) -> bool:
+    return client_id in dask_scheduler.clients
+
+
+@contextmanager
+def _cluster(address: str, deliver: Callable[[object], bool]) -> Iterator[ProgressCallback]:
+    try:
+        from distributed import Client as DaskClient
+        from distributed import Queue
+    except ImportError as error:
+        raise InputError('A cluster needs Dask. Install it: pip install ".[cluster]".') from error
+    try:
+        client = DaskClient(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}. Check the address.") from error
+
+    def serve() -> None:
+        while (message := events.get()) is not None:
+            sender, event = message
+            Queue(sender, client).put(deliver(pickle.loads(event)))
+
+    with client:
+        link = _ClusterLink(f"cadgui-{uuid4().hex}", client.id)
+        events = Queue(link.name, client)
+        server = threading.Thread(target=serve, name="cluster events", daemon=True)
+        server.start()
+        try:
+            with joblib.parallel_config("dask", n_jobs=-1):
+                yield link
+        finally:
+            events.put(None)
             server.join()

@@ -10,11 +10,10 @@ import numpy as np
 from cadgui.learn.arms import Arm
 from cadgui.learn.scorer import warm_up
 from cadgui.progress import Progress, ProgressCallback, silent
+from cadgui.study.cross_validation import outer_folds, train
 from cadgui.study.dataset import Dataset
 from cadgui.study.parallel import worker_count
 from cadgui.study.plan import StudyPlan
-from cadgui.study.training import train
-from cadgui.study.validation import outer_folds
 
 _PILOT_SECONDS = 3.0
 _FEWEST_ARMS_TIMED = 4
@@ -22,16 +21,16 @@ _OVERHEAD_SECONDS = 4.0  # Starting the workers, and writing the report.
 _FEWEST_EVALUATIONS_TIMED = 3
 
 
-class _Enough(Exception):
+class _TimeIsUp(Exception):
     pass
 
 
 def estimate_seconds(
     plan: StudyPlan, dataset: Dataset, jobs: int | None = None, report: ProgressCallback = silent
 ) -> float:
-    """A rough figure, on the high side for searches that end early or repeat candidates.
+    """Estimate the run time from a random few of the arms.
 
-    Of many arms, only as many as the pilot has time for stand for all.
+    The figure is high for searches that end early or repeat candidates.
     """
     warm_up()
     pulse = partial(report, Progress("Timing a short pilot"))
@@ -50,7 +49,7 @@ def estimate_seconds(
 def _seconds_for_one_fit(
     arm: Arm, plan: StudyPlan, dataset: Dataset, allowed: float, pulse: Callable[[], None]
 ) -> float:
-    selects = arm.selector != "none" or arm.classifier == "bucket"
+    selects = arm.selector != "none" or arm.searches_models
     budget = plan.search.evaluations * selects
     budget += plan.search.tuner_budget(arm.tuner) * (arm.tuner != "none")
     started, evaluated_at = time.perf_counter(), []
@@ -59,9 +58,9 @@ def _seconds_for_one_fit(
         pulse()
         evaluated_at.append(now := time.perf_counter())
         if now - started > allowed and len(evaluated_at) >= _FEWEST_EVALUATIONS_TIMED:
-            raise _Enough
+            raise _TimeIsUp
 
-    with suppress(_Enough):
+    with suppress(_TimeIsUp):
         train(arm, plan, dataset, outer_folds(plan, dataset, 0)[0][0], 0, pulse=on_evaluation)
         return time.perf_counter() - started
     return evaluated_at[0] - started + budget * float(np.median(np.diff(evaluated_at)))

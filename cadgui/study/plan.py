@@ -1,6 +1,7 @@
 """Everything that decides a study's results: the contents of `study.toml`, or of a preset."""
 
 import tomllib
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,12 +14,13 @@ from cadgui.files import replacing
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.model.card import Record
 from cadgui.model.predictor import Decision
-from cadgui.study.presets import preset_path
+from cadgui.paths import RESOURCES, resource_names
 from cadgui.versions import check_format
 
 FORMAT = 1
 # All features and random search are the baselines that the others have to beat.
 _DEFAULT_ARMS = tuple(Arm(selector=name) for name in ("none", "random", "auto", "bgwo"))
+_STEPS = ("selector", "tuner", "classifier")
 
 
 class StudyPlan(Record):
@@ -51,20 +53,18 @@ class StudyPlan(Record):
             raise InputError(f"The study setting {setting} is wrong: {first['msg']}.") from error
 
     def changed(self, **changes: Any) -> Self:
-        """A validated copy."""
+        """Return a validated copy with these fields replaced."""
         return self.from_fields(dict(self) | changes)
 
     def without_tensors(self) -> Self:
-        """For a preset on a feature table, whose columns stand in for MPCA's components."""
+        """Return the plan for a feature table: selectors that need tensors are left out."""
         plain = {"selector": "none", "selector_parameters": {}}
-        arms = [
-            arm.model_copy(update=plain) if arm.selector == "mpca" else arm for arm in self.arms
-        ]
+        arms = [arm.model_copy(update=plain) if arm.needs_tensors else arm for arm in self.arms]
         return self.changed(arms=arms)
 
 
 def read_plan(path: Path) -> StudyPlan:
-    """Paths in the file are relative to it."""
+    """Read a study file. The paths in it are relative to its folder."""
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -87,5 +87,54 @@ def write_plan(plan: StudyPlan, path: Path) -> None:
         draft.write_text(tomli_w.dumps(fields), encoding="utf-8")
 
 
+def preset_names() -> list[str]:
+    return resource_names("presets")
+
+
 def load_preset(name: str) -> StudyPlan:
-    return read_plan(preset_path(name))
+    if name not in preset_names():
+        raise InputError(
+            f"There is no preset called {name!r}. Choose from {', '.join(preset_names())}."
+        )
+    return read_plan(RESOURCES / "presets" / f"{name}.toml")
+
+
+def choose_arms(
+    arms: tuple[Arm, ...], selectors: list[str], tuners: list[str], classifiers: list[str]
+) -> tuple[Arm, ...]:
+    """Swap the named steps into `arms`; an empty list leaves that step as it is.
+
+    Where `arms` already has a combination, only those arms stand for it. So naming a preset's
+    steps narrows the preset, and naming others keeps the rest of its settings.
+    """
+    wanted: list[tuple[Arm, tuple[str, ...]]] = []
+    for arm in arms:
+        for classifier in classifiers or [arm.classifier]:
+            alone = Arm(classifier=classifier).searches_models  # So no selector or tuner.
+            if alone and not classifiers and {*selectors, *tuners} - {"none"}:
+                continue
+            source = Arm() if alone and arm.classifier != classifier else arm
+            pairs = product(tuners or [source.tuner], selectors or [source.selector])
+            wanted += [(source, (selector, tuner, classifier)) for tuner, selector in pairs]
+    chosen: dict[str, Arm] = {}
+    for source, steps in wanted:
+        for arm in [arm for arm in arms if _steps(arm) == steps] or [_swap(source, steps, arms)]:
+            chosen.setdefault(arm.name, arm)
+    return tuple(chosen.values())
+
+
+def _steps(arm: Arm) -> tuple[str, ...]:
+    return tuple(getattr(arm, step) for step in _STEPS)
+
+
+def _swap(source: Arm, steps: tuple[str, ...], arms: tuple[Arm, ...]) -> Arm:
+    """Return `source` with these steps, each set up as in the first arm that uses it."""
+    changes: dict[str, object] = {}
+    swapped = []
+    for step, name in zip(_STEPS, steps, strict=True):
+        if name != getattr(source, step):
+            donor = next((arm for arm in arms if getattr(arm, step) == name), Arm())
+            changes |= {step: name, f"{step}_parameters": getattr(donor, f"{step}_parameters")}
+            swapped.append(f"{step} {name}")
+    label = source.label and f"{source.label} ({', '.join(swapped)})"
+    return source.model_copy(update=changes | {"label": label})

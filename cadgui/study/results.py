@@ -1,6 +1,7 @@
-"""What a study has found so far."""
+"""A study's results: each fold's, each arm's, and the comparison of the arms."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,13 +9,14 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.learn.arms import Arm
+from cadgui.learn.splits import patient_folds
 from cadgui.model.card import Estimate
 from cadgui.phrases import listed
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset
 from cadgui.study.plan import StudyPlan
-from cadgui.study.statistics.bootstrap import Difference
-from cadgui.study.statistics.scoring import Predictions, score
+from cadgui.study.statistics.bootstrap import Bootstrap, Difference, point_estimates
+from cadgui.study.statistics.metrics import Predictions, score
 
 STAGES = ("select", "tune")
 OPTIMISTIC_NOTICE = (
@@ -38,7 +40,7 @@ class FoldResult:
     support: Array
     """The feature mask, (features,)."""
     n_features: int
-    """What the classifier is given: the mask's size, or the number of MPCA components."""
+    """How many inputs the classifier has: selected features, or projected components."""
     classifier: str
     parameters: dict[str, object]
     search_cost: float | None
@@ -47,7 +49,7 @@ class FoldResult:
     evaluations: int
     seconds: float
     steps: dict[str, tuple[Step, ...]]
-    """By stage, for the stages that searched."""
+    """The convergence of each stage that searched."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class ArmResult:
         return self.arm.name
 
     def mean(self, quantity: str) -> float | None:
-        """Over folds, of `n_features`, `evaluations`, `seconds` or either cost."""
+        """Average `n_features`, `evaluations`, `seconds` or either cost over the folds."""
         values = [getattr(fold, quantity) for fold in self.folds]
         return None if None in values else float(np.mean(values))
 
@@ -100,16 +102,16 @@ class StudyResults:
     outer_folds: int
     """Fewer than planned where a class has too few patients."""
     arms: tuple[ArmResult, ...]
-    """Those with a finished fold, in the plan's order."""
+    """The arms that have a finished fold, in the plan's order."""
     differences: tuple[Difference, ...] = ()
     best: ArmResult | None = None
     """The complete arm with the highest AUC."""
     quoted: dict[str, Estimate] = field(default_factory=dict)
-    """The best arm's metrics, allowing for its having been picked as the best."""
+    """The best arm's metrics, corrected for the bias of picking the best."""
     control: ArmResult | None = None
     """The best arm on shuffled labels."""
     versions: dict[str, str] = field(default_factory=dict)
-    """Of cadgui, Python and the libraries that ran the study."""
+    """The versions of cadgui, Python and the libraries that ran the study."""
     written_up: bool = False
     """Whether the folder's tables, report and model are those of the whole plan."""
 
@@ -141,3 +143,53 @@ class StudyResults:
             joined = self.dataset.patient_count < len(self.dataset.labels)
             unit = f"{'set of related rows' if joined else 'row'} (no patients were named)"
         return f"Held out by {unit} in nested {self.outer_folds}-fold cross-validation{repeated}."
+
+
+def pool_folds(
+    arm: Arm, folds: Iterable[FoldResult], plan: StudyPlan, dataset: Dataset
+) -> ArmResult:
+    """Join an arm's finished folds into one set of predictions, with point estimates."""
+    folds = tuple(sorted(folds, key=lambda fold: (fold.repeat, fold.fold)))
+    verdicts = np.full((plan.repeats, len(dataset.labels)), -1)
+    probabilities = np.full((*verdicts.shape, len(dataset.classes)), np.nan)
+    for fold in folds:
+        probabilities[fold.repeat, fold.rows] = fold.probabilities
+        verdicts[fold.repeat, fold.rows] = fold.verdicts
+    predictions = Predictions(dataset.labels, probabilities, verdicts)
+    complete = bool((verdicts >= 0).all())
+    return ArmResult(arm, folds, predictions, point_estimates(predictions), complete)
+
+
+def summarise(
+    folder: Path,
+    plan: StudyPlan,
+    dataset: Dataset,
+    versions: dict[str, str],
+    folds_of: Callable[[Arm, bool], list[FoldResult]],
+) -> StudyResults:
+    """Compute intervals, differences and the best arm from `folds_of(arm, shuffled)`."""
+    arms = [pool_folds(arm, f, plan, dataset) for arm in plan.arms if (f := folds_of(arm, False))]
+    arms, bootstrap = _with_intervals(arms, dataset)
+    groups = None if plan.optimistic else dataset.groups
+    fold_count = len(patient_folds(dataset.labels, groups, plan.folds, 0))
+    results = StudyResults(folder, plan, dataset, fold_count, tuple(arms), versions=versions)
+    if not (complete := [arm for arm in arms if arm.complete]):
+        return results
+    best = max(complete, key=lambda a: (a.metrics["auc"].value, -(a.mean("n_features") or 0)))
+    control = None
+    if folds := folds_of(best.arm, True):
+        shuffled = pool_folds(best.arm, folds, plan, dataset.shuffled(plan.seed))
+        (control,), _ = _with_intervals([shuffled], dataset)
+    return replace(
+        results,
+        differences=tuple(bootstrap.differences()),
+        best=best,
+        quoted=bootstrap.corrected_for_selection(best.name),
+        control=control,
+    )
+
+
+def _with_intervals(arms: list[ArmResult], dataset: Dataset) -> tuple[list[ArmResult], Bootstrap]:
+    bootstrap = Bootstrap({a.name: a.predictions for a in arms if a.complete}, dataset.groups)
+    arms = [replace(a, metrics=bootstrap.estimates(a.name)) if a.complete else a for a in arms]
+    return arms, bootstrap

@@ -13,10 +13,9 @@ from cadgui.model.card import Estimate
 from cadgui.model.model import Model
 from cadgui.progress import ProgressCallback, silent
 from cadgui.study.audit.checks import audit
-from cadgui.study.dataset import LeftOut
-from cadgui.study.preparing import NO_LABEL, require_labels
+from cadgui.study.dataset import NO_LABEL, LeftOut, require_labels
 from cadgui.study.statistics.bootstrap import Bootstrap
-from cadgui.study.statistics.scoring import Predictions
+from cadgui.study.statistics.metrics import Predictions
 from cadgui.workflows.diagnose import assess_all
 
 

@@ -7,18 +7,16 @@ from cadgui.errors import InputError
 from cadgui.features.recipes import load_recipe
 from cadgui.files import replacing
 from cadgui.learn.arms import check_arm
-from cadgui.learn.costs import cost_function
+from cadgui.model.predictor import recalibrate
 from cadgui.model.storage import save_model
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.dataset import Dataset
-from cadgui.study.events import FoldFinished, Started
+from cadgui.study.cross_validation import MissingFolds, outer_folds
+from cadgui.study.dataset import Dataset, prepare
+from cadgui.study.events import Started
 from cadgui.study.export import write_tables
-from cadgui.study.folder import PLAN, check_folder, claim_folder, load_results, mark_written_up
 from cadgui.study.plan import StudyPlan
-from cadgui.study.preparing import prepare
 from cadgui.study.results import StudyResults
-from cadgui.study.running import MissingFolds
-from cadgui.study.validation import outer_folds, shuffle_labels
+from cadgui.study.storage import PLAN, check_folder, claim_folder, load_results, mark_written_up
 
 
 def run_study(
@@ -38,14 +36,15 @@ def run_study(
         check_arm(arm, dataset.tensor_shape)
     outer_folds(plan, dataset, 0)  # Refuses too few patients before the folder is touched.
     plan = claim_folder(folder, plan, dataset)
-    missing = MissingFolds(folder, plan, dataset, shuffled=False)
+    missing = MissingFolds(folder, plan, dataset)
     report(Started(load_results(folder), len(missing)))
     missing.run(jobs, scheduler, report)
     report(Progress("Computing intervals"))
     results = load_results(folder)
     assert results.best, "every arm is complete"
     if plan.shuffled_control:
-        _run_control(results, plan.changed(arms=(results.best.arm,)), jobs, scheduler, report)
+        control = MissingFolds(folder, plan.changed(arms=(results.best.arm,)), dataset, True)
+        control.run(jobs, scheduler, report)
         results = load_results(folder)
     write_tables(results, folder)
     save_arm(results, None, results.model_path, report)
@@ -60,8 +59,7 @@ def save_arm(
     results: StudyResults, name: str | None, path: Path, report: ProgressCallback = silent
 ) -> None:
     """Fit an arm, by default the best, on all the cases, and save it as a model."""
-    from cadgui.model.calibrating import tempered  # These bring in scipy and scikit-learn.
-    from cadgui.study.training import build_model
+    from cadgui.study.final_model import build_model  # Brings in the kernels.
 
     complete = {arm.name: arm for arm in results.arms if arm.complete}
     arm = results.best if name is None else complete.get(name)
@@ -75,7 +73,7 @@ def save_arm(
         arm.arm, results.plan, results.dataset, arm.name, performance, validation, report
     )
     labels, held_out, _ = arm.predictions.pooled()
-    calibration = tempered(model.predictor.calibration, held_out, labels)
+    calibration = recalibrate(model.predictor.calibration, held_out, labels)
     save_model(replace(model, predictor=replace(model.predictor, calibration=calibration)), path)
 
 
@@ -95,30 +93,10 @@ def export_study(results: StudyResults, folder: Path) -> None:
 
 
 def _check_arms(plan: StudyPlan) -> None:
-    """What can be refused before the features are extracted."""
-    cost_function(plan.search.cost)
+    """Refuse wrong or repeated arms before the features are extracted."""
     tensor_shape = load_recipe(plan.recipe).tensor_shape
     names = [arm.name for arm in plan.arms]
     for arm in plan.arms:
         check_arm(arm, tensor_shape)
         if names.count(arm.name) > 1:
             raise InputError(f"Two arms are called {arm.name}. Give each its own label.")
-
-
-def _run_control(
-    results: StudyResults,
-    plan: StudyPlan,
-    jobs: int | None,
-    scheduler: str | None,
-    report: ProgressCallback,
-) -> None:
-    shuffled = shuffle_labels(results.dataset, plan.seed)
-    missing = MissingFolds(results.folder, plan, shuffled, shuffled=True)
-    done = 0
-
-    def as_progress(event: object) -> None:
-        nonlocal done
-        done += isinstance(event, FoldFinished)
-        report(Progress("Running the best arm on shuffled labels", done, len(missing)))
-
-    missing.run(jobs, scheduler, as_progress)

@@ -10,9 +10,8 @@ from cadgui.arrays import Array
 from cadgui.features.extraction import extract
 from cadgui.learn.arms import Arm
 from cadgui.segment.outline import outline
-from cadgui.study.dataset import Dataset
+from cadgui.study.dataset import Dataset, prepare
 from cadgui.study.plan import StudyPlan
-from cadgui.study.preparing import prepare
 from cadgui.study.statistics.curves import calibration_slope
 from models.training.gestures import loose_box
 from models.training.publishing import figures, held_out, in_words, only, publish

@@ -14,7 +14,7 @@ from cadgui.imaging.roi import Roi
 from cadgui.model.model import Model
 from cadgui.model.storage import load_model
 from cadgui.segment.outline import Outliner, outline
-from cadgui.study.statistics.scoring import Predictions
+from cadgui.study.statistics.metrics import Predictions
 from models.training.gestures import central_click, loose_box
 from models.training.publishing import figures, in_words
 from models.training.scans import read_scans, unseen_outliners

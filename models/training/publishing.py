@@ -11,13 +11,13 @@ from cadgui.model.model import Model
 from cadgui.model.shipped import SUFFIX
 from cadgui.model.storage import save_model
 from cadgui.paths import MODELS
+from cadgui.study.cross_validation import FitFinished, plan_fits, run_fit
 from cadgui.study.dataset import Dataset
+from cadgui.study.final_model import build_model
 from cadgui.study.plan import StudyPlan
+from cadgui.study.results import pool_folds
 from cadgui.study.statistics.bootstrap import Bootstrap
-from cadgui.study.statistics.scoring import Predictions
-from cadgui.study.summary import gather
-from cadgui.study.training import build_model
-from cadgui.study.validation import FitFinished, plan_fits, run_fit
+from cadgui.study.statistics.metrics import Predictions
 
 HEADLINE = ("AUC", "sensitivity", "specificity")
 
@@ -28,7 +28,7 @@ def held_out(plan: StudyPlan, dataset: Dataset) -> Predictions:
     for fit in plan_fits(plan, dataset):
         run_fit(fit, events.append)
     folds = [event.result for event in events if isinstance(event, FitFinished)]
-    return gather(plan.arms[0], folds, plan, dataset).predictions
+    return pool_folds(plan.arms[0], folds, plan, dataset).predictions
 
 
 def only(predictions: Predictions, rows: Array) -> Predictions:

@@ -10,7 +10,6 @@ from cadgui.errors import Cancelled
 from cadgui.learn import bucket
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.learn.catalogue import TUNERS
-from cadgui.learn.classifiers.estimator import class_scores
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.learn.fitting import fit_arm
 from cadgui.learn.splits import patient_folds
@@ -59,11 +58,8 @@ def test_the_stored_arrays_reproduce_the_pipeline(arm, classes, small_forests):
     fresh, truth = table(classes=classes, seed=1)
     fresh[::5, 2], fresh[:, 5], fresh[:, 6] = np.nan, np.nan, 3
     values = fresh[:, fitted.support]
-    values = (np.where(np.isnan(values), fitted.fill, values) - fitted.centre) / fitted.scale
-    if fitted.projection is not None:
-        values = values @ fitted.projection
     pipeline = pickle.loads(pickle.dumps(fitted.pipeline))
-    scores = class_scores(pipeline[-1], pipeline[:-1].transform(fresh))
+    scores = pipeline[-1].class_scores(pipeline[:-1].transform(fresh))
     assert fitted.frozen.scores(values) == approx(scores, abs=1e-8)
     assert (pipeline.predict(fresh) == truth).mean() > 1 / classes + 0.15
     assert fitted.validation_scores.shape == (60, classes)

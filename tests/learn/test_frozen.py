@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cadgui.errors import InputError
-from cadgui.learn.classifiers.estimator import build_classifier, class_scores, freeze
+from cadgui.learn.classifiers.estimator import Classifier
 from cadgui.learn.frozen import Frozen
 
 X = np.random.default_rng(0).normal(size=(45, 4))
@@ -26,11 +26,11 @@ KINDS = [
 
 @pytest.mark.parametrize(("name", "parameters", "holds_rows"), KINDS)
 def test_it_survives_storage_as_json_and_numbers(name, parameters, holds_rows):
-    fitted = build_classifier(name, parameters, 0).fit(X, Y)
-    frozen = freeze(fitted)
+    fitted = Classifier(name, parameters, 0).fit(X, Y)
+    frozen = fitted.frozen_
     arrays = {key: np.array(array.tolist()) for key, array in frozen.arrays.items()}
     stored = Frozen(frozen.kind, json.loads(json.dumps(frozen.settings)), arrays)
-    assert stored.scores(X) == pytest.approx(class_scores(fitted, X), abs=1e-12)
+    assert stored.scores(X) == pytest.approx(fitted.class_scores(X), abs=1e-12)
     assert stored.scores(X[:0]).shape == (0, 3)
     assert stored.holds_training_rows == holds_rows
 
@@ -38,7 +38,7 @@ def test_it_survives_storage_as_json_and_numbers(name, parameters, holds_rows):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("name", "parameters", "_"), KINDS)
 def test_damaged_content_is_refused_or_scored_but_never_hangs_or_crashes(name, parameters, _):
-    frozen, rng = freeze(build_classifier(name, parameters, 0).fit(X, Y)), np.random.default_rng(0)
+    frozen, rng = Classifier(name, parameters, 0).fit(X, Y).frozen_, np.random.default_rng(0)
     for key, array in frozen.arrays.items():
         noise = rng.integers(-2, 9, array.shape)
         for damaged in [array * 0, noise, noise * np.nan, array[:1], array[None], array.flat[0]]:
@@ -52,7 +52,7 @@ def test_damaged_content_is_refused_or_scored_but_never_hangs_or_crashes(name, p
 
 
 def test_a_tree_that_leads_back_to_its_root_is_refused():
-    frozen = freeze(build_classifier("tree").fit(X, Y))
+    frozen = Classifier("tree").fit(X, Y).frozen_
     frozen.arrays["children"][0] = 0
     with pytest.raises(InputError, match="damaged"):
         frozen.scores(X)

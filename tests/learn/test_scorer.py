@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from cadgui.errors import InputError
-from cadgui.learn.classifiers.estimator import build_classifier
+from cadgui.learn.classifiers.estimator import Classifier
 from cadgui.learn.costs import auc_shortfall, error
 from cadgui.learn.kernels import compiled
 from cadgui.learn.scorer import SubsetScorer
@@ -79,7 +79,7 @@ def test_scores_are_those_of_the_final_pipeline(name, parameters, classes):
     X[:, 0], X[:, 1], X[:, 2] = np.nan, 7.1, X[:, 2] * 1e-3 + 1e6
     scores = SubsetScorer(X, y, name, 3, parameters).scores()
     found = scores[:, 1] - scores[:, 0] if classes == 2 else scores
-    wanted = expected(build_classifier(name, parameters, 0), X, y, 3, "decision_function")
+    wanted = expected(Classifier(name, parameters, 0), X, y, 3, "decision_function")
     # Two SVM solvers stop at different points within the same tolerance.
     assert found == pytest.approx(wanted, abs=0.02 if name == "svm" else 1e-4)
 
@@ -122,7 +122,7 @@ def test_rows_may_be_tested_twice_or_never(name):
     X, y = table()
     held_out = np.arange(149, 99, -1)
     scorer = SubsetScorer(X, y, name, cv=[(np.arange(100), held_out)])
-    pipeline = make_pipeline(StandardScaler(), build_classifier(name)).fit(X[:100], y[:100])
+    pipeline = make_pipeline(StandardScaler(), Classifier(name)).fit(X[:100], y[:100])
     assert scorer.rows.tolist() == list(range(100, 150))
     assert (scorer.scores().argmax(axis=1) == pipeline.predict(X[100:])).all()
     twice = SubsetScorer(X, y, name, RepeatedKFold(n_splits=3, n_repeats=2, random_state=0))

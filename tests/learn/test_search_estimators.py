@@ -4,9 +4,8 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from cadgui.learn.catalogue import SELECTORS, TUNERS
-from cadgui.learn.feature_search import FeatureSearch
+from cadgui.learn.estimators import FeatureSearch, ParameterSearch
 from cadgui.learn.mpca import MPCA
-from cadgui.learn.parameter_search import ParameterSearch
 
 ESTIMATORS = {
     "mpca": MPCA(),

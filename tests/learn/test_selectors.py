@@ -12,11 +12,13 @@ from sklearn.preprocessing import StandardScaler, scale
 from cadgui import FeatureSearch, SubsetScorer
 from cadgui.learn.catalogue import SELECTORS
 from cadgui.learn.costs import balanced_error
-from cadgui.learn.selectors.information import information_gain
+from cadgui.learn.selectors.auto import (
+    by_recursive_elimination,
+    by_relevance_and_redundancy,
+    rank_scores,
+)
+from cadgui.learn.selectors.filters import correlation_ratio, information_gain, relieff_weights
 from cadgui.learn.selectors.lasso import coefficients
-from cadgui.learn.selectors.orderings import by_elimination, by_novelty, rank_scores
-from cadgui.learn.selectors.ranking import separation
-from cadgui.learn.selectors.relieff import relieff_weights
 
 METHODS = [name for name in SELECTORS if name != "mpca"]
 FILTERS = ("none", "relieff", "lasso", "ig", "igr")
@@ -87,7 +89,7 @@ def test_a_hybrid_searches_among_its_filters_survivors():
 
 def test_separation_ranks_as_the_f_test_does():
     X, y = load_wine(return_X_y=True)
-    assert (separation(X, y).argsort() == f_classif(X, y)[0].argsort()).all()
+    assert (correlation_ratio(X, y).argsort() == f_classif(X, y)[0].argsort()).all()
 
 
 def test_sfs_agrees_with_scikit_learn():
@@ -139,7 +141,7 @@ def test_a_few_useful_columns_are_found_among_thousands(method):
 
 def test_novelty_passes_over_a_duplicate():
     X, y = planted(100, 10, useful=2)
-    order = by_novelty(rank_scores(np.column_stack([X, np.exp(X[:, -2:])])), y)
+    order = by_relevance_and_redundancy(rank_scores(np.column_stack([X, np.exp(X[:, -2:])])), y)
     assert sorted(order) == list(range(12))
     assert set(order[:2]) == {8, 9} and set(order[-2:]) == {10, 11}
 
@@ -148,6 +150,6 @@ def test_auto_finds_features_that_matter_only_together():
     X = np.random.default_rng(0).normal(size=(300, 12))
     X[:, 0] = 1
     y = (X[:, 4] * X[:, 7] > 0).astype(int)
-    order = by_elimination(rank_scores(X), y)
+    order = by_recursive_elimination(rank_scores(X), y)
     assert set(order[:2]) == {4, 7} and order[-1] == 0 and sorted(order) == list(range(12))
     assert FeatureSearch(random_state=0).fit(X, y).get_support(indices=True).tolist() == [4, 7]

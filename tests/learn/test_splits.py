@@ -3,7 +3,7 @@ import pytest
 
 from cadgui.errors import InputError
 from cadgui.learn.splits import patient_folds
-from cadgui.learn.training import Training
+from cadgui.learn.task import TrainingSet
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -46,7 +46,7 @@ def test_one_patient_against_the_rest_is_refused():
 
 def test_copies_train_beside_their_originals_and_are_never_tested():
     X = np.arange(20.0)[:, None]
-    training = Training.of(X, np.arange(20) % 2, copies=np.array([X + 0.1, X + 0.2]))
+    training = TrainingSet.of(X, np.arange(20) % 2, copies=np.array([X + 0.1, X + 0.2]))
     assert (training.labels == training.rows[:, 0].astype(int) % 2).all()
     for train, test in training.folds(5, 0):
         assert test.max() < 20 and len(train) == 3 * 16
@@ -55,7 +55,7 @@ def test_copies_train_beside_their_originals_and_are_never_tested():
 
 def test_unknown_values_become_the_median_of_the_originals():
     X = np.array([[1, np.nan, 1], [np.inf, np.nan, 2], [2, np.nan, 4], [9, np.nan, 8]])
-    training = Training.of(X, np.arange(4) % 2, copies=X[None] + 100)
+    training = TrainingSet.of(X, np.arange(4) % 2, copies=X[None] + 100)
     assert training.fill.tolist() == [2, 0, 3]
     assert training.rows[[1, 5], 0].tolist() == [2, 2]
     assert np.isinf(X[1, 0])

@@ -11,9 +11,9 @@ from cadgui.errors import CannotAssess, InputError
 from cadgui.imaging.image import Image
 from cadgui.learn.arms import Arm
 from cadgui.learn.classifiers.registry import CLASSIFIERS
-from cadgui.model.calibrating import calibrate
+from cadgui.model.predictor import calibrate
 from cadgui.model.storage import load_model, save_model
-from cadgui.study.training import build_model
+from cadgui.study.final_model import build_model
 from cadgui.workflows.phantoms import ultrasound_phantom
 from tests.datasets import dataset_of, planted, quick_plan
 

@@ -11,7 +11,7 @@ from cadgui.study.dataset import Dataset, Description, LeftOut
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import ArmResult, FoldResult, StudyResults
 from cadgui.study.statistics.bootstrap import Difference, point_estimates
-from cadgui.study.statistics.scoring import Predictions
+from cadgui.study.statistics.metrics import Predictions
 
 ROWS, FEATURES = 60, 6
 

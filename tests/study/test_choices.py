@@ -1,6 +1,5 @@
 from cadgui.learn.arms import Arm
-from cadgui.study.choices import choose_arms
-from cadgui.study.plan import StudyPlan
+from cadgui.study.plan import StudyPlan, choose_arms
 
 DEFAULT = StudyPlan().arms
 

@@ -10,7 +10,7 @@ from sklearn import calibration, metrics
 from cadgui.search.driver import Step
 from cadgui.study.statistics import bootstrap, curves
 from cadgui.study.statistics.bootstrap import Bootstrap, point_estimates
-from cadgui.study.statistics.scoring import Predictions, score
+from cadgui.study.statistics.metrics import Predictions, score
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_the_winner_among_useless_arms_is_quoted_at_chance(few_resamples):
         resampled = Bootstrap({name: noisy(rng, labels, 0) for name in range(10)}, np.arange(60))
         best = max(range(10), key=lambda name: resampled.estimates(name)["auc"].value)
         naive.append(resampled.estimates(best)["auc"].value)
-        quoted.append(resampled.as_winner(best)["auc"].value)
+        quoted.append(resampled.corrected_for_selection(best)["auc"].value)
     assert np.mean(naive) > 0.59
     assert np.mean(quoted) == pytest.approx(0.5, abs=0.03)
 

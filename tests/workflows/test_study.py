@@ -14,10 +14,10 @@ from cadgui.learn.arms import Arm
 from cadgui.model.storage import load_model
 from cadgui.study import parallel
 from cadgui.study.events import FoldFinished, Searching
-from cadgui.study.folder import load_results
+from cadgui.study.final_model import build_model
 from cadgui.study.pilot import estimate_seconds
 from cadgui.study.plan import read_plan, write_plan
-from cadgui.study.training import build_model
+from cadgui.study.storage import load_results
 from cadgui.workflows.study import run_study, save_arm
 from tests.datasets import dataset_of, planted, quick_plan, write_table
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cadgui.gui.settings import settings
 from cadgui.paths import data_folder
-from cadgui.study.folder import PLAN
+from cadgui.study.storage import PLAN
 
 
 def studies_folder() -> Path:

@@ -19,9 +19,9 @@ from cadgui.gui.lab.views import Views
 from cadgui.gui.lab.welcome import Welcome
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import button, column, framed, row
-from cadgui.study.folder import PLAN, has_started
 from cadgui.study.plan import read_plan
 from cadgui.study.results import StudyResults
+from cadgui.study.storage import PLAN, has_started
 
 _REDRAW_MS = 150
 

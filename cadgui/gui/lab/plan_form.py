@@ -12,8 +12,7 @@ from cadgui.gui.lab.arm_list import ArmList
 from cadgui.gui.lab.fields import Choice, Whole, form
 from cadgui.gui.lab.options import Options
 from cadgui.gui.widgets import Banner, Label, button, column
-from cadgui.study.plan import StudyPlan, load_preset
-from cadgui.study.presets import preset_names
+from cadgui.study.plan import StudyPlan, load_preset, preset_names
 from cadgui.study.results import OPTIMISTIC_NOTICE
 
 _DEFAULT, _FROM_FILE = "default", "from a file…"

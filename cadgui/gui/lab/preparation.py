@@ -97,7 +97,7 @@ def _source(plan: StudyPlan) -> tuple[Path | None, Roles, str]:
 
 def _prepare(plan: StudyPlan, report: ProgressCallback) -> Dataset:
     send_preview(plan.data, plan.roles, report)
-    from cadgui.study.preparing import prepare  # Slow to import: let the preview show first.
+    from cadgui.study.dataset import prepare  # Slow to import: let the preview show first.
 
     return prepare(plan, report)
 

@@ -12,9 +12,9 @@ from cadgui.gui.lab.state import StudyState
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Searching, Started
-from cadgui.study.folder import check_folder, load_results
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
+from cadgui.study.storage import check_folder, load_results
 from cadgui.workflows.study import run_study
 
 _FITS = "Folds finished"

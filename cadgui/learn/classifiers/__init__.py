@@ -1,1 +1,1 @@
-"""The classifiers: one file each, with its parameters, its training and its tuning space."""
+"""The classifiers: each with its parameters, its training and its tuning space."""

@@ -4,6 +4,7 @@ It predicts from the arrays that a model file stores, so a study measures the ve
 that a reader later uses.
 """
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,19 +16,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.learn.classifiers.method import Parameters, configure
-from cadgui.learn.frozen import Frozen
 
 
+@dataclass(repr=False, eq=False)
 class Classifier(ClassifierMixin, BaseEstimator):
-    def __init__(
-        self,
-        name: str = "svm",
-        parameters: Parameters | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.name = name
-        self.parameters = parameters
-        self.random_state = random_state
+    """The classifier of this name in `CLASSIFIERS`. Fitted: `classes_` and `frozen_`."""
+
+    name: str = "svm"
+    parameters: Parameters | None = None
+    random_state: int | None = None
 
     def fit(self, X: Array, y: Array) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
@@ -40,31 +37,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.frozen_ = method.fit(X, y, weights, as_seed(self.random_state))
         return self
 
+    def class_scores(self, X: Array) -> Array:
+        """Return (n, classes) scores whose argmax is the prediction."""
+        check_is_fitted(self)
+        return self.frozen_.scores(validate_data(self, X, reset=False))
+
     def decision_function(self, X: Array) -> Array:
-        scores = class_scores(self, X)
+        scores = self.class_scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Array) -> Array:
-        best = class_scores(self, X).argmax(axis=1)
+        best = self.class_scores(X).argmax(axis=1)
         return self.classes_[best]
-
-
-def build_classifier(
-    name: str, parameters: Parameters | None = None, random_state: int | None = None
-) -> Classifier:
-    """An unfitted estimator, its name and parameters already checked."""
-    configure(name, parameters)
-    return Classifier(name, parameters, random_state)
-
-
-def class_scores(fitted: Classifier, X: Array) -> Array:
-    """(n, classes) scores whose argmax is the prediction."""
-    return freeze(fitted).scores(validate_data(fitted, X, reset=False))
-
-
-def freeze(fitted: Classifier) -> Frozen:
-    check_is_fitted(fitted)
-    return fitted.frozen_
 
 
 def as_seed(random_state: int | np.random.RandomState | None) -> int:

@@ -1,8 +1,9 @@
-"""What every classifier provides, and the checking of its parameters."""
+"""What every classifier provides: its parameters, their tuning ranges, and its training."""
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -12,8 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.learn.classifiers.axes import Axis
-from cadgui.learn.classifiers.registry import CLASSIFIERS
+from cadgui.learn.classifiers.registry import CLASSIFIERS, MODEL_SEARCH
 from cadgui.learn.frozen import Frozen
 
 Parameters = Mapping[str, Any]
@@ -21,6 +21,39 @@ Positive = Annotated[float, Field(ge=1e-20, le=1e20)]
 Learners = Annotated[int, Field(ge=1, le=10_000)]
 Limit = Annotated[int, Field(ge=0, le=1_000_000)]
 """Zero for no limit."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A map from [0, 1] to the values of one parameter."""
+
+    value: Callable[[float], Any]
+    options: Sequence[Any] = ()
+    """The categories, where the parameter is not a number."""
+    condition: tuple[str, Sequence[Any]] | None = None
+    """Another parameter, and those of its values under which this one is tuned."""
+    otherwise: Any = None
+    """The value where the condition fails; None leaves the default."""
+
+    def only_if(self, name: str, among: Sequence[Any], otherwise: Any = None) -> "Axis":
+        return replace(self, condition=(name, among), otherwise=otherwise)
+
+
+def log_scale(low: float, high: float) -> Axis:
+    return Axis(lambda u: float(low * (high / low) ** u))
+
+
+def log_count(low: int, high: int) -> Axis:
+    return Axis(lambda u: round(low * (max(low, high) / low) ** u))
+
+
+def count(low: int, high: int) -> Axis:
+    return Axis(lambda u: min(high, low + int(u * (high - low + 1))))
+
+
+def choice(options: Sequence[Any]) -> Axis:
+    position = count(0, len(options) - 1).value
+    return Axis(lambda u: options[position(u)], options)
 
 
 class Method(BaseModel, frozen=True, extra="forbid"):
@@ -37,7 +70,7 @@ class Method(BaseModel, frozen=True, extra="forbid"):
 
     @abstractmethod
     def train(self, X: Array, y: Array, weights: Array, seed: int) -> Frozen:
-        """The work of `fit`."""
+        """Train as `fit` describes, and return the arrays to predict from."""
 
     @abstractmethod
     def axes(self, X: Array) -> dict[str, Axis]:
@@ -71,9 +104,6 @@ def row_weights(y: Array, weights: Array) -> Array | None:
 
 def configure(name: str, parameters: Parameters | None = None) -> Method:
     """The named classifier with these parameters, or an InputError that says which is wrong."""
-    kind = CLASSIFIERS[name].load()
-    if not (isinstance(kind, type) and issubclass(kind, Method)):
-        raise InputError(
-            f"{name} chooses among classifiers itself. Name a single one, such as svm."
-        )
-    return kind(**CLASSIFIERS.check(name, parameters or {}))
+    if MODEL_SEARCH in CLASSIFIERS[name].tags:
+        raise InputError(f"{name} chooses among classifiers. Name a single one, such as svm.")
+    return CLASSIFIERS.bind(name, parameters or {})()

@@ -22,8 +22,7 @@ class Space:
                 self.axes[name] = axis
             elif axis.otherwise is not None:
                 self._fixed[name] = axis.otherwise
-        self.names = tuple(self.axes)
-        self.dimensions = len(self.names)
+        self.names, self.dimensions = tuple(self.axes), len(self.axes)
 
     def decode(self, point: Array) -> dict[str, Any]:
         """The parameters at a point of the cube, the fixed ones included."""

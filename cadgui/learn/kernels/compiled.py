@@ -1,19 +1,19 @@
-"""The folds of one table, laid out for the compiled kernels."""
+"""The folds of one table, standardised and laid out for the compiled kernels."""
 
+from dataclasses import dataclass
 from math import comb, prod
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 
 from cadgui.arrays import Array
 from cadgui.learn.classifiers.knn import Knn
 from cadgui.learn.classifiers.method import Method
 from cadgui.learn.classifiers.svm import MAX_ITERATIONS, Svm
-from cadgui.learn.frozen import POLYNOMIAL_DEGREES, pairwise_scores
+from cadgui.learn.frozen import POLYNOMIAL_DEGREES, WEIGHTINGS, pairwise_scores
 from cadgui.learn.kernels import knn, pairs, svm
-from cadgui.learn.kernels.folds import Fold
 from cadgui.learn.kernels.gram import RBF
 from cadgui.learn.kernels.simd import LANES
-from cadgui.learn.neighbours import WEIGHTINGS
 
 _DEGREES = {"rbf": RBF, "linear": 1, **POLYNOMIAL_DEGREES}
 _MOST_VALUES = 2**26
@@ -22,6 +22,33 @@ _WIDE = 100
 """With so many features most rows become support vectors, so all pairs are computed at once."""
 _FARTHEST = 1e6
 """In standard deviations. Keeps a wild test value from overflowing float32."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A fold's rows, with the imputation and scaling that its training rows alone decide."""
+
+    train: Array
+    test: Array
+    fill: Array
+    centre: Array
+    scale: Array
+
+    @classmethod
+    def fit(cls, X: Array, train: Array, test: Array) -> "Fold":
+        rows = X[train]
+        missing = np.isnan(rows)
+        fill = np.zeros(X.shape[1])
+        needed = np.isnan(X).any(axis=0) & ~missing.all(axis=0)
+        if needed.any():
+            fill[needed] = np.nanmedian(rows[:, needed], axis=0)
+        scaler = StandardScaler().fit(np.where(missing, fill, rows))
+        return cls(train, test, fill, scaler.mean_, scaler.scale_)
+
+    def standardise(self, values: Array, columns: Array | slice) -> Array:
+        """`values` holds any rows of these columns."""
+        filled = np.where(np.isnan(values), self.fill[columns], values)
+        return (filled - self.centre[columns]) / self.scale[columns]
 
 
 def is_compiled(method: Method) -> bool:

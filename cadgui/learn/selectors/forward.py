@@ -3,7 +3,7 @@
 import numpy as np
 
 from cadgui.arrays import Mask
-from cadgui.learn.selectors.ranking import separation, top
+from cadgui.learn.selectors.filters import correlation_ratio, top
 from cadgui.learn.task import Task
 from cadgui.search.driver import Moves, Search
 
@@ -14,7 +14,7 @@ def sfs(task: Task) -> Mask:
     """Where the budget cannot cover ten rounds, only the best-separating features are tried."""
     training = task.training
     affordable = max(task.settings.evaluations // ROUNDS, ROUNDS)
-    return task.search(forward, among=top(separation(training.X, training.y), affordable))
+    return task.search(forward, among=top(correlation_ratio(training.X, training.y), affordable))
 
 
 def forward(search: Search, size: int) -> Moves:

@@ -8,7 +8,7 @@ from sklearn.linear_model import lasso_path
 from sklearn.preprocessing import StandardScaler, label_binarize
 
 from cadgui.arrays import Array, Mask
-from cadgui.learn.selectors.ranking import top
+from cadgui.learn.selectors.filters import top
 from cadgui.learn.task import Task
 from cadgui.search.parameters import FoldCount
 

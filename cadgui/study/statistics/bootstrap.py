@@ -1,4 +1,4 @@
-"""Intervals, paired differences and the winner's allowance, from resampling patients."""
+"""Confidence intervals, paired differences and selection bias, from resampling patients."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +7,7 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.model.card import Estimate
-from cadgui.study.statistics.metrics import METRICS
-from cadgui.study.statistics.scoring import Predictions, score
+from cadgui.study.statistics.metrics import METRICS, Predictions, score
 
 RESAMPLES = 2000
 _LEVEL = 0.95
@@ -85,7 +84,7 @@ class Bootstrap:
             )
         ]
 
-    def as_winner(self, arm: str) -> dict[str, Estimate]:
+    def corrected_for_selection(self, arm: str) -> dict[str, Estimate]:
         """The best arm's estimates, allowing for its having been picked by its AUC.
 
         Each resample picks its own winner, which is scored on the patients left out of it

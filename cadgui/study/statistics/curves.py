@@ -7,7 +7,7 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.search.driver import Step
-from cadgui.study.statistics.scoring import Predictions
+from cadgui.study.statistics.metrics import Predictions
 
 
 @dataclass(frozen=True, eq=False)

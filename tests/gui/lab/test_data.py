@@ -7,8 +7,7 @@ from cadgui.gui.lab.parameter_form import ParameterForm
 from cadgui.gui.lab.plan_form import PlanForm
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
-from cadgui.study.plan import load_preset, write_plan
-from cadgui.study.presets import preset_names
+from cadgui.study.plan import load_preset, preset_names, write_plan
 
 
 def test_roles_that_are_not_evident_are_asked_for_beside_their_fields(user, table):

@@ -9,9 +9,9 @@ from cadgui.gui.lab.arm_dialog import ArmDialog
 from cadgui.gui.lab.folders import recent_studies
 from cadgui.gui.lab.page import LabPage
 from cadgui.study.events import Searching
-from cadgui.study.folder import load_results
 from cadgui.study.plan import write_plan
 from cadgui.study.results import OPTIMISTIC_NOTICE
+from cadgui.study.storage import load_results
 from cadgui.workflows.study import run_study
 
 

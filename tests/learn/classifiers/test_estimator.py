@@ -15,8 +15,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import check_estimator
 
 from cadgui.errors import InputError
-from cadgui.learn.classifiers.estimator import build_classifier, class_scores
-from cadgui.learn.neighbours import METRICS
+from cadgui.learn.classifiers.estimator import Classifier
+from cadgui.learn.frozen import METRICS
 
 SEED = 3
 WEAK = {"learners": 8, "splits": 3, "rate": 0.5}
@@ -83,11 +83,11 @@ def assert_same_scores(scores, reference, new):
 @pytest.mark.parametrize(("name", "parameters", "reference"), REFERENCES)
 def test_scores_equal_scikit_learns(name, parameters, reference, classes, class_weight):
     X, y, new = problem(classes)
-    fitted = build_classifier(name, parameters | {"class_weight": class_weight}, SEED).fit(X, y)
+    fitted = Classifier(name, parameters | {"class_weight": class_weight}, SEED).fit(X, y)
     if "random_state" in reference.get_params():
         reference.set_params(random_state=SEED)
     reference.fit(X, y, class_weight and compute_sample_weight(class_weight, y))
-    assert_same_scores(class_scores(fitted, new), reference, new)
+    assert_same_scores(fitted.class_scores(new), reference, new)
 
 
 @pytest.mark.parametrize("shrinkage", ["auto", 0.2])
@@ -95,17 +95,17 @@ def test_scores_equal_scikit_learns(name, parameters, reference, classes, class_
 def test_lda_equals_scikit_learns_on_narrow_and_wide_tables(shrinkage, classes, features):
     X, y, new = problem(classes, features, rows=60)
     X[:, 0] = 0
-    fitted = build_classifier("lda", {"shrinkage": shrinkage}).fit(X, y)
+    fitted = Classifier("lda", {"shrinkage": shrinkage}).fit(X, y)
     reference = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(X, y)
-    assert_same_scores(class_scores(fitted, new), reference, new)
+    assert_same_scores(fitted.class_scores(new), reference, new)
 
 
 @pytest.mark.parametrize("metric", [m for m in METRICS if m not in ("hamming", "jaccard")])
 @pytest.mark.parametrize("weights", ["equal", "inverse", "squared-inverse"])
 def test_neighbours_equal_scikit_learns(metric, weights):
     X, y, new = problem(3, features=60 if metric == "spearman" else 6)
-    fitted = build_classifier("knn", {"k": 7, "metric": metric, "weights": weights}).fit(X, y)
-    scores = class_scores(fitted, new)
+    fitted = Classifier("knn", {"k": 7, "metric": metric, "weights": weights}).fit(X, y)
+    scores = fitted.class_scores(new)
     options = {
         "minkowski": {"p": 3},
         "mahalanobis": {"metric_params": {"VI": np.linalg.inv(np.cov(X.T))}},
@@ -124,16 +124,16 @@ def test_neighbours_equal_scikit_learns(metric, weights):
 def test_tied_neighbours_are_chosen_alike_in_any_batch(metric):
     rng = np.random.default_rng(0)
     X, y = rng.integers(3, size=(80, 3)) / 7, rng.integers(3, size=80)
-    fitted = build_classifier("knn", {"metric": metric, "weights": "inverse"}).fit(X, y)
+    fitted = Classifier("knn", {"metric": metric, "weights": "inverse"}).fit(X, y)
     alone = np.vstack([fitted.frozen_.scores(row[None]) for row in X[:25]])
-    assert (class_scores(fitted, X)[:25] == alone).all()
+    assert (fitted.class_scores(X)[:25] == alone).all()
 
 
 def test_of_equal_neighbours_the_earliest_vote_and_exact_matches_outweigh_the_rest():
     X, y = np.array([[1.0], [1.0], [1.0], [1.1]]), [1, 0, 0, 0]
-    assert build_classifier("knn", {"k": 1}).fit(X, y).predict([[0.0]]) == [1]
-    inverse = build_classifier("knn", {"k": 9, "weights": "inverse"}).fit(X, y)
-    assert class_scores(inverse, [[1.0]])[0] == pytest.approx([2 / 3, 1 / 3])
+    assert Classifier("knn", {"k": 1}).fit(X, y).predict([[0.0]]) == [1]
+    inverse = Classifier("knn", {"k": 9, "weights": "inverse"}).fit(X, y)
+    assert inverse.class_scores([[1.0]])[0] == pytest.approx([2 / 3, 1 / 3])
 
 
 @pytest.mark.parametrize(
@@ -146,8 +146,8 @@ def test_kernel_naive_bayes_equals_a_product_of_scikit_learns_densities(density,
     for c, j in np.ndindex(3, X.shape[1]):
         estimate = KernelDensity(kernel=kernel, bandwidth=0.7).fit(X[y == c][:, [j]])
         joint[:, c] += np.maximum(estimate.score_samples(new[:, [j]]), np.log(1e-12))
-    fitted = build_classifier("naive-bayes", {"density": density, "width": 0.7}).fit(X, y)
-    assert class_scores(fitted, new) == pytest.approx(softmax(joint, axis=1), abs=1e-6)
+    fitted = Classifier("naive-bayes", {"density": density, "width": 0.7}).fit(X, y)
+    assert fitted.class_scores(new) == pytest.approx(softmax(joint, axis=1), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_rare_class_is_still_called(name, parameters):
     rng = np.random.default_rng(0)
     y = (np.arange(800) % 16 == 0).astype(int)
     X = rng.normal(size=(800, 2)) + 0.8 * y[:, None]
-    calls = build_classifier(name, parameters, 0).fit(X[:400], y[:400]).predict(X[400:])
+    calls = Classifier(name, parameters, 0).fit(X[:400], y[:400]).predict(X[400:])
     assert calls[y[400:] == 1].mean() > 0.3
     assert calls[y[400:] == 0].mean() < 0.7
 
@@ -181,10 +181,10 @@ def test_a_rare_class_is_still_called(name, parameters):
 )
 def test_a_wrong_parameter_is_named(name, parameters, message):
     with pytest.raises(InputError, match=message):
-        build_classifier(name, parameters).fit(*problem(2)[:2])
+        Classifier(name, parameters).fit(*problem(2)[:2])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_it_passes_scikit_learns_estimator_checks():
-    results = check_estimator(build_classifier("svm"), on_fail=None)
+    results = check_estimator(Classifier("svm"), on_fail=None)
     assert [r["check_name"] for r in results if r["status"] == "failed"] == []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from cadgui.learn.classifiers.estimator import build_classifier, class_scores
+from cadgui.learn.classifiers.estimator import Classifier
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.learn.classifiers.space import Space
 
@@ -22,9 +22,7 @@ def test_every_point_of_the_cube_trains(name, fixed, table):
     for u in np.linspace(0, 1, 10):
         parameters = json.loads(json.dumps(space.decode(np.full(space.dimensions, u))))
         assert parameters.items() >= fixed.items()
-        scores = class_scores(
-            build_classifier(name, parameters, 0).fit(table, y), X[:, : len(table.T)]
-        )
+        scores = Classifier(name, parameters, 0).fit(table, y).class_scores(X[:, : len(table.T)])
         assert scores.shape == (24, 3)
         assert np.isfinite(scores).all()
 

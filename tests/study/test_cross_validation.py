@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cadgui.learn.arms import Arm
-from cadgui.study.summary import gather
-from cadgui.study.validation import FitFinished, plan_fits, run_fit, shuffle_labels
+from cadgui.study.cross_validation import FitFinished, plan_fits, run_fit
+from cadgui.study.results import pool_folds
 from tests.datasets import dataset_of, planted, quick_plan
 
 SEARCH = Arm(selector="bgwo", tuner="ifoa")
@@ -18,7 +18,7 @@ def validate(plan, dataset):
     for fit in plan_fits(plan, dataset):
         run_fit(fit, events.append)
     folds = [event.result for event in events if isinstance(event, FitFinished)]
-    return gather(plan.arms[0], folds, plan, dataset)
+    return pool_folds(plan.arms[0], folds, plan, dataset)
 
 
 def mean_of(results, metric):
@@ -117,6 +117,6 @@ def test_stability_is_one_for_equal_masks_and_near_zero_for_random_ones():
 
 def test_shuffling_keeps_a_patients_rows_alike():
     dataset = dataset_of(np.zeros((60, 1)), np.arange(60) // 3 % 2, np.arange(60) // 3)
-    shuffled = shuffle_labels(dataset, 0).labels
+    shuffled = dataset.shuffled(0).labels
     assert shuffled.sum() == 30 and (shuffled != dataset.labels).any()
     assert not np.ptp(shuffled.reshape(20, 3), axis=1).any()

@@ -1,60 +1,23 @@
-"""Fitting an arm, with its calibration and threshold, and turning it into a model."""
+"""The final model: an arm fitted on all of a study's cases, with its card."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.learn.arms import Arm
-from cadgui.learn.classifiers.estimator import class_scores
-from cadgui.learn.fitting import FittedArm, fit_arm
+from cadgui.learn.fitting import FittedArm
 from cadgui.model.assessment import QUANTILES
-from cadgui.model.calibrating import calibrate
 from cadgui.model.card import Card, Estimate
 from cadgui.model.model import Model, fingerprint
-from cadgui.model.predictor import Predictor
 from cadgui.model.storage import TOLERANCE
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.search.driver import Step
+from cadgui.study.cross_validation import derive_seed, train
 from cadgui.study.dataset import Dataset
-from cadgui.study.events import thin
+from cadgui.study.events import subsample
 from cadgui.study.plan import StudyPlan
-from cadgui.study.validation import derive_seed
 
-
-def train(
-    arm: Arm,
-    plan: StudyPlan,
-    dataset: Dataset,
-    rows: Array,
-    seed: int,
-    on_step: Callable[[str, Step], None] | None = None,
-    pulse: Callable[[], None] | None = None,
-) -> tuple[FittedArm, Predictor]:
-    """Fit on `rows` alone."""
-    labels, groups, settings = dataset.labels[rows], dataset.groups[rows], plan.search
-    if plan.optimistic:
-        groups, settings = rows, settings.model_copy(update={"inner_folds": plan.folds})
-    copies = None if dataset.copies is None else dataset.copies[:, rows]
-    fitted = fit_arm(
-        arm,
-        dataset.values[rows],
-        labels,
-        groups,
-        settings,
-        seed,
-        copies=copies,
-        tensor_shape=dataset.tensor_shape,
-        on_step=on_step,
-        pulse=pulse,
-    )
-    calibration = calibrate(
-        fitted.validation_scores, np.searchsorted(fitted.classes, labels), plan.decision
-    )
-    return fitted, Predictor(
-        fitted.fill, fitted.centre, fitted.scale, fitted.projection, fitted.frozen, calibration
-    )
+_HOLDS_ROWS = "The model holds features of training cases."
 
 
 def build_model(
@@ -67,13 +30,12 @@ def build_model(
     report: ProgressCallback = silent,
 ) -> Model:
     """Fit on every row. `performance` is what the card quotes, and `validation` says how."""
-
     everyone = np.arange(len(dataset.labels))
     pulse = partial(report, Progress(f"Fitting {arm.name} on all cases"))
     pulse()
     fitted, predictor = train(arm, plan, dataset, everyone, derive_seed(plan.seed), pulse=pulse)
     values = dataset.values[:, fitted.support]
-    scores = class_scores(fitted.pipeline[-1], fitted.pipeline[:-1].transform(dataset.values))
+    scores = fitted.pipeline[-1].class_scores(fitted.pipeline[:-1].transform(dataset.values))
     expected = predictor.calibration.probabilities(scores)
     if not np.allclose(predictor.probabilities(values), expected, rtol=0, atol=TOLERANCE):
         raise RuntimeError(f"The stored form of {arm.name} does not reproduce its pipeline.")
@@ -92,8 +54,10 @@ def build_model(
         optimistic=plan.optimistic,
         findings=tuple(finding.text for finding in about.audit.findings) if about.audit else (),
         credit=plan.credit,
-        notes=("The model holds features of training cases.",) * fitted.frozen.holds_training_rows,
-        history=tuple((s.evaluations, s.best_cost) for s in first_search and thin(first_search)),
+        notes=(_HOLDS_ROWS,) * predictor.classifier.holds_training_rows,
+        history=tuple(
+            (s.evaluations, s.best_cost) for s in first_search and subsample(first_search)
+        ),
     )
     quantiles, limits = _distributions(dataset, fitted)
     selected = tuple(np.array(about.feature_names)[fitted.support].tolist())
@@ -119,7 +83,7 @@ def _fingerprints(values: Array, groups: Array) -> Array | None:
 def _distributions(dataset: Dataset, fitted: FittedArm) -> tuple[Array, Array]:
     """The selected features' quantiles by class, and their range over all that was trained on."""
     values = dataset.values[:, fitted.support]
-    values = np.where(np.isnan(values), fitted.fill, values)
+    values = np.where(np.isnan(values), fitted.frozen.fill, values)
     quantiles = [
         np.quantile(values[dataset.labels == c], QUANTILES, axis=0).T for c in fitted.classes
     ]

@@ -1,0 +1,100 @@
+"""Filters, which rank features without a classifier: η², ReliefF and information gain."""
+
+from functools import partial
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import entr
+from sklearn.preprocessing import minmax_scale
+
+from cadgui.arrays import Array, Mask
+from cadgui.learn.task import Task
+from cadgui.search.genetic import ga
+from cadgui.search.parameters import Count, Fraction, Limit, Population
+
+BINS = 10
+
+
+def correlation_ratio(X: Array, y: Array) -> Array:
+    """η²: the share of each column's variance that lies between classes; 0 if it is constant."""
+    centred = X - X.mean(axis=0)
+    members = np.unique(y)[:, None] == y
+    between = ((members @ centred) ** 2 / members.sum(axis=1, keepdims=True)).sum(axis=0)
+    varies = np.ptp(X, axis=0) > 0
+    return np.divide(between, (centred**2).sum(axis=0), out=np.zeros(len(varies)), where=varies)
+
+
+def top(scores: Array, count: int) -> Mask:
+    """The `count` highest scores, the earlier winning ties."""
+    mask = np.zeros(len(scores), bool)
+    mask[np.argsort(-scores, kind="stable")[:count]] = True
+    return mask
+
+
+def relieff(task: Task, *, neighbours: Count = 10) -> Mask:
+    """ReliefF (Kononenko 1994): features on which near neighbours differ only across classes."""
+    weights = relieff_weights(task.training.X, task.training.y, neighbours)
+    return (weights > 0) | top(weights, 1)
+
+
+def relieff_weights(X: Array, y: Array, neighbours: int) -> Array:
+    X = np.ascontiguousarray(minmax_scale(X))
+    priors = np.bincount(y) / len(y)
+    weights = np.zeros(X.shape[1])
+    for i, (row, own) in enumerate(zip(X, y, strict=True)):
+        others = cdist(row[None], X, "cityblock")[0].argsort(kind="stable")
+        others = others[others != i]
+        for label, prior in enumerate(priors):
+            nearest = others[y[others] == label][:neighbours]
+            if len(nearest):
+                share = -1 if label == own else prior / (1 - priors[own])
+                weights += share * np.abs(X[nearest] - row).mean(axis=0)
+    return weights / len(y)
+
+
+def ig(task: Task, *, features: Limit = 0) -> Mask:
+    return _top_by_gain(task, features, ratio=False)
+
+
+def igr(task: Task, *, features: Limit = 0) -> Mask:
+    return _top_by_gain(task, features, ratio=True)
+
+
+def _then_ga(
+    ratio: bool,
+    task: Task,
+    *,
+    features: Limit = 0,
+    population: Population = 30,
+    crossover: Fraction = 0.8,
+    patience: Limit = 0,
+) -> Mask:
+    optimiser = partial(ga, population=population, crossover=crossover, patience=patience)
+    return task.search(optimiser, among=_top_by_gain(task, features, ratio))
+
+
+ig_ga = partial(_then_ga, False)
+igr_ga = partial(_then_ga, True)
+
+
+def information_gain(X: Array, y: Array, ratio: bool) -> Array:
+    """Bits that each column's ten equal-frequency bins tell of `y`, or their share of its own."""
+    bins = np.zeros(X.shape, int)
+    for edge in np.quantile(X, np.arange(1, BINS) / BINS, axis=0):
+        bins += edge < X
+    columns, classes = X.shape[1], y.max() + 1
+    cells = (np.arange(columns) * BINS + bins) * classes + y[:, None]
+    joint = np.bincount(cells.ravel(), minlength=columns * BINS * classes) / len(y)
+    of_bins = _entropy(joint.reshape(columns, BINS, classes).sum(axis=2))
+    gain = _entropy(np.bincount(y) / len(y)) + of_bins - _entropy(joint.reshape(columns, -1))
+    return np.divide(gain, of_bins, out=np.zeros(columns), where=of_bins > 1e-9) if ratio else gain
+
+
+def _top_by_gain(task: Task, features: int, ratio: bool) -> Mask:
+    """The top `features`; for 0, the top 5% and at least 20."""
+    gains = information_gain(task.training.X, task.training.y, ratio)
+    return top(gains, features or max(round(0.05 * len(gains)), 20))
+
+
+def _entropy(probabilities: Array) -> Array:
+    return entr(probabilities).sum(axis=-1) / np.log(2)

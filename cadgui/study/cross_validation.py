@@ -1,0 +1,192 @@
+"""Nested cross-validation: every step is fitted without a fold, then tested on it."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cadgui.arrays import Array
+from cadgui.errors import InputError
+from cadgui.learn.arms import Arm
+from cadgui.learn.costs import cost_function
+from cadgui.learn.splits import patient_folds
+from cadgui.model.predictor import Predictor, calibrate
+from cadgui.progress import Progress, ProgressCallback
+from cadgui.search.driver import Step
+from cadgui.study.dataset import Dataset
+from cadgui.study.events import FoldFinished, StepRecorder
+from cadgui.study.parallel import run_tasks
+from cadgui.study.plan import StudyPlan
+from cadgui.study.results import FoldResult, pool_folds
+from cadgui.study.storage import load_folds, save_fold
+
+if TYPE_CHECKING:
+    from cadgui.learn.fitting import FittedArm
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One arm on one outer fold: all that a worker needs."""
+
+    plan: StudyPlan
+    dataset: Dataset
+    arm: Arm
+    repeat: int
+    fold: int
+    train: Array
+    test: Array
+
+    @property
+    def seed(self) -> int:
+        return derive_seed(self.plan.seed, self.repeat, self.fold + 1)
+
+
+@dataclass(frozen=True)
+class FitFinished:
+    arm: Arm
+    result: FoldResult
+
+
+def derive_seed(seed: int, *place: int) -> int:
+    return int(np.random.SeedSequence(seed, spawn_key=place).generate_state(1)[0] >> 1)
+
+
+def outer_folds(plan: StudyPlan, dataset: Dataset, repeat: int) -> list[tuple[Array, Array]]:
+    if plan.optimistic:
+        everyone = np.arange(len(dataset.labels))
+        return [(everyone, everyone)]
+    seed = derive_seed(plan.seed, repeat, 0)
+    try:
+        folds = patient_folds(dataset.labels, dataset.groups, plan.folds, seed)
+        for train, _ in folds:  # The inner folds must be possible too.
+            patient_folds(dataset.labels[train], dataset.groups[train], 2, seed)
+    except InputError as error:
+        audit = dataset.description.audit
+        causes = [f.text for f in audit.findings if f.kind == "one scan per class"] if audit else []
+        raise InputError(" ".join([*causes, str(error)])) from error
+    return folds
+
+
+def plan_fits(plan: StudyPlan, dataset: Dataset) -> Iterator[Fit]:
+    """All arms share folds and seeds, and advance together, fold by fold."""
+    for repeat in range(plan.repeats):
+        for fold, (train, test) in enumerate(outer_folds(plan, dataset, repeat)):
+            for arm in plan.arms:
+                yield Fit(plan, dataset, arm, repeat, fold, train, test)
+
+
+def train(
+    arm: Arm,
+    plan: StudyPlan,
+    dataset: Dataset,
+    rows: Array,
+    seed: int,
+    on_step: Callable[[str, Step], None] | None = None,
+    pulse: Callable[[], None] | None = None,
+) -> tuple["FittedArm", Predictor]:
+    """Fit an arm, with its calibration and threshold, on `rows` alone."""
+    from cadgui.learn.fitting import fit_arm  # Only workers need the kernels.
+
+    labels, groups, settings = dataset.labels[rows], dataset.groups[rows], plan.search
+    if plan.optimistic:
+        groups, settings = rows, settings.model_copy(update={"inner_folds": plan.folds})
+    copies = None if dataset.copies is None else dataset.copies[:, rows]
+    fitted = fit_arm(
+        arm,
+        dataset.values[rows],
+        labels,
+        groups,
+        settings,
+        seed,
+        copies=copies,
+        tensor_shape=dataset.tensor_shape,
+        on_step=on_step,
+        pulse=pulse,
+    )
+    calibration = calibrate(
+        fitted.validation_scores, np.searchsorted(fitted.classes, labels), plan.decision
+    )
+    return fitted, Predictor(**vars(fitted.frozen), calibration=calibration)
+
+
+def run_fit(fit: Fit, report: ProgressCallback) -> None:
+    """Train without a fold, test on it, and report the result as `FitFinished`."""
+    plan, dataset, arm = fit.plan, fit.dataset, fit.arm
+    started = time.perf_counter()
+    recorder = StepRecorder(arm.name, fit.repeat, fit.fold, report)
+    fitted, predictor = train(arm, plan, dataset, fit.train, fit.seed, recorder.add, recorder.pulse)
+    recorder.flush()
+    if plan.optimistic:
+        scores = fitted.validation_scores
+    else:
+        scores = predictor.scores(dataset.values[fit.test][:, fitted.support])
+    known = predictor.calibration.probabilities(scores)
+    present = np.asarray(fitted.classes)  # A rare class can be absent from the training rows.
+    probabilities = np.zeros((len(fit.test), len(dataset.classes)))
+    probabilities[:, present] = known
+    all_scores = np.full(probabilities.shape, scores.min() - 1)
+    all_scores[:, present] = scores
+    search = plan.search.for_arm(arm)
+    cost = cost_function(search.cost, search.cost_weight)
+    result = FoldResult(
+        repeat=fit.repeat,
+        fold=fit.fold,
+        seed=fit.seed,
+        rows=fit.test,
+        probabilities=probabilities,
+        verdicts=present[predictor.calibration.verdicts(known)],
+        threshold=predictor.calibration.threshold,
+        support=fitted.support,
+        n_features=predictor.input_count,
+        classifier=fitted.classifier,
+        parameters=fitted.parameters,
+        search_cost=fitted.search_cost,
+        held_out_cost=cost(dataset.labels[fit.test], all_scores),
+        evaluations=fitted.evaluations,
+        seconds=time.perf_counter() - started,
+        steps=recorder.kept(),
+    )
+    report(FitFinished(arm, result))
+
+
+class MissingFolds:
+    """The fits of a plan that its folder has no checkpoint for; `shuffled` for the control."""
+
+    def __init__(
+        self, folder: Path, plan: StudyPlan, dataset: Dataset, shuffled: bool = False
+    ) -> None:
+        self._folder, self._plan, self._shuffled = folder, plan, shuffled
+        self._dataset = dataset.shuffled(plan.seed) if shuffled else dataset
+        self._folds = {arm.name: load_folds(folder, arm, shuffled) for arm in plan.arms}
+        done = {(arm, f.repeat, f.fold) for arm, folds in self._folds.items() for f in folds}
+        fits = plan_fits(plan, self._dataset)
+        self._fits = [fit for fit in fits if (fit.arm.name, fit.repeat, fit.fold) not in done]
+
+    def __len__(self) -> int:
+        return len(self._fits)
+
+    def run(self, jobs: int | None, scheduler: str | None, report: ProgressCallback) -> None:
+        """Run the fits, and save each fold as it finishes."""
+        started, done = time.monotonic(), 0
+
+        def receive(event: object) -> None:
+            nonlocal started, done
+            if isinstance(event, FitFinished):
+                save_fold(self._folder, event.arm, self._shuffled, event.result)
+                folds = self._folds[event.arm.name]
+                folds.append(event.result)
+                done += 1
+                left = len(self) - done
+                so_far = pool_folds(event.arm, folds, self._plan, self._dataset)
+                event = FoldFinished(so_far, done, left, (time.monotonic() - started) / done * left)
+            if self._shuffled:
+                event = Progress("Running the best arm on shuffled labels", done, len(self))
+            before = time.monotonic()
+            report(event)
+            started += time.monotonic() - before  # A pause says nothing of the pace.
+
+        compiled = all(fit.arm.is_compiled for fit in self._fits)
+        run_tasks(run_fit, self._fits, jobs, scheduler, receive, frees_gil=compiled)
