@@ -40,7 +40,7 @@ class _SearchEstimator(BaseEstimator):
 
     def _settings(self, **own: Any) -> SearchSettings:
         shared = {"inner_folds": self.cv, "cost": self.cost, "cost_weight": self.cost_weight}
-        return SearchSettings(**shared | own)
+        return SearchSettings.model_validate(shared | own)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -104,5 +104,5 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
     if not np.allclose(answers, arrays["check_probabilities"], rtol=0, atol=TOLERANCE):
         raise InputError(f"{path.name} fails its self-check. Save it again from its study.")
     parts = {name: getattr(description, name) for name in _JSON_FIELDS}
-    ranges = {name: arrays[name] for name in ("quantiles", "limits")}
-    return Model(**parts, **ranges, predictor=predictor, fingerprints=arrays.get("fingerprints"))
+    parts |= {name: arrays[name] for name in _MODEL_ARRAYS if name in arrays}
+    return Model(**parts, predictor=predictor)
