@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cadgui.data.cases import Case, CaseList, with_distinct_names
 from cadgui.data.columns import tidy_labels, tidy_patients
-from cadgui.data.identities import join_labels, label_file
+from cadgui.data.labels import join_labels
 from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.imaging.scanning import ScannedImage, masks_beside, natural_order, scan
@@ -36,7 +36,10 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
     for image in found.images:
         alone = per_folder[image.files[0].parent] == 1
         masks = image.masks or (_dicom_masks(image, strays) if alone else ())
-        cases += _cases_of(image, folder, masks, alone)
+        series = "" if alone or len(image.files) == 1 else image.files[0].name
+        name = _name(image.files[0] if series else image.path, folder)
+        case = Case(name, image.path, patient=image.header.patient_id, series=series)
+        cases += [replace(case, mask=mask) for mask in masks] or [case]
     cases += [
         Case(_name(s.path, folder), s.path, problem=f"{s.path.name}: {s.reason}")
         for s in found.skipped
@@ -51,27 +54,23 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
         for s in found.skipped
         if s.kind != "unreadable" and s.path not in used
     )
-    return CaseList(with_distinct_names(identified(cases, roles, folder)), notes=notes)
+    return CaseList(with_labels(cases, roles, folder), notes=notes)
 
 
-def identified(cases: list[Case], roles: Roles, folder: Path) -> list[Case]:
+def with_labels(cases: list[Case], roles: Roles, folder: Path) -> list[Case]:
     """The cases with labels from their subfolders or a table, and patients from a pattern."""
     names = [case.name for case in cases]
     labels, owners = _from_subfolders(cases, folder)
     patients = [case.patient or owner for case, owner in zip(cases, owners, strict=True)]
     if roles.patient_pattern:
         patients = tidy_patients(names, roles.patient_pattern)
-    if path := label_file(roles):
-        labels, joined = join_labels(path, names, patients)
+    if roles.label_table:
+        labels, joined = join_labels(roles.label_table, names, patients)
         patients = joined if any(joined) and not roles.patient_pattern else patients
     elif roles.label or roles.patient:
-        raise InputError(
-            "Images have no columns. Give --label a table of labels, or use a manifest."
-        )
-    return [
-        replace(case, label=label, patient=patient)
-        for case, label, patient in zip(cases, labels, patients, strict=True)
-    ]
+        raise InputError("Images have no columns. Give --label a table, or use a manifest.")
+    rows = zip(cases, labels, patients, strict=True)
+    return with_distinct_names(replace(c, label=label, patient=who) for c, label, who in rows)
 
 
 def _dicom_masks(image: ScannedImage, strays: list[Path]) -> tuple[Path, ...]:
@@ -80,15 +79,6 @@ def _dicom_masks(image: ScannedImage, strays: list[Path]) -> tuple[Path, ...]:
         return ()
     own = image.files[0].parent
     return tuple(path for path in strays if path.parent == own) or masks_beside(own)
-
-
-def _cases_of(
-    image: ScannedImage, folder: Path, masks: tuple[Path, ...], alone: bool
-) -> list[Case]:
-    series = "" if alone or len(image.files) == 1 else image.files[0].name
-    name = _name(image.files[0] if series else image.path, folder)
-    case = Case(name, image.path, patient=image.header.patient_id, series=series)
-    return [replace(case, mask=mask) for mask in masks] or [case]
 
 
 def _name(path: Path, folder: Path) -> str:

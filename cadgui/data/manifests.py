@@ -2,16 +2,16 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from cadgui.column_names import match_columns
 from cadgui.data.cases import Case, CaseList, ImageCalibration, with_distinct_names
 from cadgui.data.columns import find_column, has_role
-from cadgui.data.identities import read_identities
+from cadgui.data.labels import read_labels
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
@@ -45,27 +45,25 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 def read_manifest(path: Path, sheet: Sheet, roles: Roles) -> CaseList:
     """A faulty row becomes a case with a `problem`, so that the others can go on."""
     own = _own_columns(sheet.columns)
-    known = read_identities(sheet, roles, own["image"])
+    labels, patients, used = read_labels(sheet, roles, own["image"])
     rows = zip(*map(sheet.text, sheet.columns), strict=True)
     cases = []
     for index, (line, row) in enumerate(zip(sheet.cells.lines, rows, strict=True)):
         columns = dict(zip(sheet.columns, row, strict=True))
-        cells = {
-            key: columns[own[key]] if key in own else "" for key in ("image", "mask", *_SETTINGS)
-        }
+        cells = {key: columns.get(own.get(key, ""), "") for key in ("image", "mask", *_SETTINGS)}
         case = Case(
             cells["case"] or cells["image"] or f"line {line}",
             _resolve(path.parent, cells["image"]),
             _resolve(path.parent, cells["mask"]) if cells["mask"] else None,
-            label=known.labels[index] if known.labels else "",
-            patient=known.patients[index] if known.patients else "",
+            label=labels[index],
+            patient=patients[index],
             columns=columns,
         )
         try:
             cases.append(replace(case, **_settings(cells, case)))
         except InputError as error:
             cases.append(replace(case, problem=f"Line {line} of {path.name}: {error}"))
-    used = known.column_roles | {column: _SETTINGS.get(key, key) for key, column in own.items()}
+    used |= {column: _SETTINGS.get(key, key) for key, column in own.items()}
     column_roles = {column: used.get(column, "not used") for column in sheet.columns}
     return CaseList(with_distinct_names(cases), column_roles, sheet.notes)
 
@@ -86,7 +84,7 @@ def _own_columns(columns: list[str]) -> dict[str, str]:
 def _resolve(folder: Path, cell: str) -> Path:
     """Windows writes backslashes, and macOS stores accents apart from their letters."""
     written = cell.replace("\\", "/")
-    paths = [folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
+    paths = [folder / normalize(form, written) for form in ("NFC", "NFD")]
     return next(filter(os.path.exists, paths), folder / written).absolute()
 
 
@@ -95,12 +93,10 @@ def _settings(cells: dict[str, str], case: Case) -> dict[str, Any]:
         raise InputError("the row names no image.")
     frame = _numbers(cells, "frame", "a whole number from 0", 1)
     if frame and (frame[0] < 0 or frame[0] % 1):
-        raise InputError(f"`frame` is {cells['frame']!r}, but must be a whole number from 0.")
+        raise _wrong(cells, "frame", "a whole number from 0")
     spacing = _numbers(cells, "spacing_mm", "one number, or two: between rows, then columns", 1, 2)
     if spacing and not 1e-5 < min(spacing) <= max(spacing) < 100:
-        raise InputError(
-            f"`spacing_mm` is {cells['spacing_mm']!r}, which is no pixel's size in mm."
-        )
+        raise _wrong(cells, "spacing_mm", "a pixel's size in mm")
     conversion = Conversion(
         cells["palette"],
         _box(cells, "colour_bar"),
@@ -125,27 +121,24 @@ def _box(cells: dict[str, str], key: str) -> Any:
         return None
     x0, y0, x1, y1 = map(round, corners)
     if x1 <= max(x0, 0) or y1 <= max(y0, 0):
-        raise InputError(
-            f"`{key}` is {cells[key]!r}, but must be x0 y0 x1 y1, not a width and height."
-        )
+        raise _wrong(cells, key, "x0 y0 x1 y1, not a width and height")
     return max(x0, 0), max(y0, 0), x1, y1
 
 
 def _numbers(cells: dict[str, str], key: str, expected: str, *counts: int) -> Any:
     """The numbers in one cell, or None. A comma is a decimal mark if the count then comes right."""
-    cell = (
-        unicodedata.normalize("NFKC", cells[key])
-        .strip("'[]() ")
-        .removesuffix("mm")
-        .replace("−", "-")
-    )
+    cell = normalize("NFKC", cells[key]).strip("'[]() ").removesuffix("mm").replace("−", "-")
     if cell.lower() in MISSING:
         return None
     for text in (re.sub(r"(?<=\d),(?=\d)", ".", cell), cell):
         parts = re.split(r"(?:[\s,;x×\\]|to)+|(?<=\d)[-–](?=\d)", text.strip())
         if len(parts) in counts and all(re.fullmatch(_NUMBER, part) for part in parts):
             return tuple(map(float, parts))
-    raise InputError(f"`{key}` is {cells[key]!r}, but must be {expected}.")
+    raise _wrong(cells, key, expected)
+
+
+def _wrong(cells: dict[str, str], key: str, expected: str) -> InputError:
+    return InputError(f"`{key}` is {cells[key]!r}, but must be {expected}.")
 
 
 def _row(case: Case, folder: Path) -> dict[str, str]:
@@ -161,9 +154,8 @@ def _row(case: Case, folder: Path) -> dict[str, str]:
     fields |= {"spacing_mm": case.calibration.spacing_mm} | asdict(case.calibration.conversion)
     for key, value in fields.items():
         if isinstance(value, tuple):
-            value = " ".join(
-                map(str, value[:1] if key == "spacing_mm" and len(set(value)) == 1 else value)
-            )
+            is_square = key == "spacing_mm" and len(set(value)) == 1
+            value = " ".join(map(str, value[:1] if is_square else value))
         if value not in (None, "") or key in own:
             row[own.get(key, key)] = "" if value is None else str(value)
     for key, value in (("label", case.label), ("patient", case.patient)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
@@ -29,6 +30,12 @@ class Roles(BaseModel):
     positive: str | None = None
     patient_pattern: str | None = None
     """A regular expression whose first group, or whole match, is the patient's ID."""
+
+    @property
+    def label_table(self) -> Path | None:
+        """`label` may name a second table in place of a column."""
+        path = Path(self.label or "")
+        return path if path.suffix and path.is_file() else None
 
 
 class PositiveClassNeeded(InputError):

@@ -30,7 +30,10 @@ class Sheet:
     """The rows below the header."""
     notes: tuple[str, ...]
 
-    def text(self, column: str) -> list[str]:
+    def text(self, column: str | None) -> list[str]:
+        """A column's cells. Those of no column are empty."""
+        if column is None:
+            return [""] * len(self.cells.text)
         return list(map(restore_text, self.cells.text[:, self.columns.index(column)].tolist()))
 
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from cadgui.column_names import plain_name
-from cadgui.data.cases import Case, CaseList, with_distinct_names
+from cadgui.data.cases import Case, CaseList
 from cadgui.data.columns import has_role, is_bookkeeping
-from cadgui.data.folders import identified, read_folder
+from cadgui.data.folders import read_folder, with_labels
 from cadgui.data.manifests import read_manifest
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet, read_sheet
@@ -35,13 +35,11 @@ def read_data(
             raise InputError(f"{NOT_AN_IMAGE} Nor is it a table.")
         if kind == "workbook" or (kind == "text" and (roles.label or not holds_matrix(path))):
             sheet = read_sheet(path)
-            return (
-                read_manifest(path, sheet, roles)
-                if _is_manifest(sheet, path)
-                else read_table(sheet, roles)
-            )
+            if _is_manifest(sheet, path):
+                return read_manifest(path, sheet, roles)
+            return read_table(sheet, roles)
         cases = [Case(path.name, path, mask) for mask in masks_beside(path) or [None]]
-        return CaseList(with_distinct_names(identified(cases, roles, path.parent)))
+        return CaseList(with_labels(cases, roles, path.parent))
 
 
 def read_cases(path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent) -> CaseList:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.data.columns import find_column, has_role, is_bookkeeping
-from cadgui.data.identities import read_identities
+from cadgui.data.labels import read_labels
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
@@ -37,9 +37,8 @@ class FeatureTable:
 def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     columns, cells = sheet.columns, sheet.cells
     name_column = find_column(columns, "id") or _unnamed_id_column(sheet)
-    names = sheet.text(name_column) if name_column else [""] * len(cells.text)
-    known = read_identities(sheet, roles, name_column)
-    column_roles = ({name_column: "case name"} if name_column else {}) | known.column_roles
+    labels, patients, column_roles = read_labels(sheet, roles, name_column)
+    column_roles = ({name_column: "case name"} if name_column else {}) | column_roles
     candidates = [i for i, c in enumerate(columns) if not (c in column_roles or is_bookkeeping(c))]
     marks = decimal_marks(cells.text[:: len(cells.text) // 200 + 1][:, candidates])
     features = {}
@@ -54,9 +53,9 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     values[np.isinf(values)] = np.nan
     column_roles = {c: column_roles.get(c, "not used: bookkeeping") for c in columns}
     return FeatureTable(
-        [name or f"row {number}" for number, name in enumerate(names, 1)],
-        known.labels,
-        known.patients,
+        [name or f"row {number}" for number, name in enumerate(sheet.text(name_column), 1)],
+        labels if any(labels) else None,
+        patients if any(patients) else None,
         list(features),
         values,
         column_roles,
@@ -115,7 +114,7 @@ def _check_complete(sheet: Sheet, last_feature: int) -> None:
 
 
 def _problems(sheet: Sheet, values: Array) -> list[str]:
-    reasons = sheet.text("reason") if "reason" in sheet.columns else [""] * len(values)
+    reasons = sheet.text("reason" if "reason" in sheet.columns else None)
     return [
         (reason or "The row has no values.") if missing.all() else ""
         for reason, missing in zip(reasons, np.isnan(values), strict=True)

@@ -64,7 +64,7 @@ def test_a_manifest_however_it_is_saved(folder, text, encoding):
         ("{},40 1 50 9,,", "outside the image"),
         ("{},,1,", "frames are 0 to 0"),
         ("{},,-1,", "whole number from 0"),
-        ("{},,,0", "no pixel's size"),
+        ("{},,,0", "must be a pixel's size"),
         ("{},,,1 cm", "`spacing_mm` is '1 cm'"),
     ],
 )

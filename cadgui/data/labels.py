@@ -1,7 +1,6 @@
 """Each row's label and patient, from its own table or joined by ID from another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from cadgui.data.columns import find_column, tidy_labels, tidy_patients
@@ -12,40 +11,26 @@ from cadgui.formats import errors_about
 from cadgui.imaging.scanning import bare_name
 
 
-@dataclass(frozen=True)
-class Identities:
-    labels: list[str] | None
-    patients: list[str] | None
-    column_roles: dict[str, str]
+def read_labels(
+    sheet: Sheet, roles: Roles, name_column: str | None
+) -> tuple[list[str], list[str], dict[str, str]]:
+    """Return each row's label and patient, empty where unknown, and the roles of their columns.
 
-
-def read_identities(sheet: Sheet, roles: Roles, name_column: str | None) -> Identities:
-    """`name_column` stands in for the patient where a pattern cuts it, or where it repeats."""
-    label = None if label_file(roles) else find_column(sheet.columns, "label", roles.label)
+    `name_column` stands in for the patient where a pattern cuts it, or where it repeats.
+    """
+    label = None if roles.label_table else find_column(sheet.columns, "label", roles.label)
     patient = find_column(sheet.columns, "patient", roles.patient)
-    names = sheet.text(name_column) if name_column else []
-    given = list(filter(None, names))
+    given = list(filter(None, sheet.text(name_column)))
     if patient is None and (roles.patient_pattern or len(set(given)) < len(given)):
         patient = name_column
     if roles.patient_pattern and patient is None:
         raise InputError("Name the column that the patient pattern cuts, with --patient.")
-    labels = tidy_labels(sheet.text(label)) if label else []
-    patients = tidy_patients(sheet.text(patient), roles.patient_pattern) if patient else []
-    if path := label_file(roles):
-        labels, joined = join_labels(path, names or patients, patients)
+    labels = tidy_labels(sheet.text(label))
+    patients = tidy_patients(sheet.text(patient), roles.patient_pattern)
+    if roles.label_table:
+        labels, joined = join_labels(roles.label_table, sheet.text(name_column), patients)
         patients = patients if any(patients) else joined
-    column_roles = {
-        column: role for column, role in [(label, "label"), (patient, "patient")] if column
-    }
-    return Identities(
-        labels if any(labels) else None, patients if any(patients) else None, column_roles
-    )
-
-
-def label_file(roles: Roles) -> Path | None:
-    """`label` may name a second table in place of a column."""
-    path = Path(roles.label or "")
-    return path if path.suffix and path.is_file() else None
+    return labels, patients, {c: role for c, role in [(label, "label"), (patient, "patient")] if c}
 
 
 def join_labels(
@@ -60,10 +45,9 @@ def join_labels(
         for ours in (list(map(_key, names)), list(map(_key, patients))):
             for column in (column for column in sheet.columns if column != label):
                 theirs = list(map(_key, sheet.text(column)))
-                if ours and 2 * len(set(ours) & set(theirs) - {""}) > len(set(ours)):
+                if 2 * len(set(ours) & set(theirs) - {""}) > len(set(ours)):
                     labels = _look_up(ours, theirs, tidy_labels(sheet.text(label)))
-                    owners = tidy_patients(sheet.text(patient), None) if patient else []
-                    return labels, _look_up(ours, theirs, owners or [""] * len(theirs))
+                    return labels, _look_up(ours, theirs, tidy_patients(sheet.text(patient), None))
         raise InputError("None of its columns has the cases' IDs. Check for lost leading zeros.")
 
 
