@@ -103,13 +103,13 @@ def _mammogram(window: MainWindow, setup: Setup, model: Path) -> Rows:
 
 def _study(window: MainWindow, setup: Setup) -> Rows:
     window.tabs.setCurrentIndex(LAB)
-    launcher = window.lab.launcher
-    window.lab.open_data(write_table(setup.folder / "wdbc.csv", wdbc()))
-    freeze = max(wait(lambda: launcher.data.dataset), idle(0.5))
+    lab = window.lab.controller
+    lab.open(write_table(setup.folder / "wdbc.csv", wdbc()))
+    freeze = max(wait(lambda: lab.data.dataset), idle(0.5))
     yield Comparison("Longest freeze in the Lab's first data", freeze, limit=FREEZE, note="WDBC")
-    launcher.run()
-    freeze = max(wait(lambda: launcher.running), wait(lambda: not launcher.running))
-    assert not launcher.study.problem, launcher.study.problem
+    lab.run()
+    freeze = max(wait(lambda: lab.running), wait(lambda: not lab.running))
+    assert not lab.problem, lab.problem
     yield Comparison("Longest freeze in a study", freeze, limit=FREEZE, note="WDBC, default arms")
 
 

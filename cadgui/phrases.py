@@ -1,4 +1,6 @@
-"""Counts and lists in messages."""
+"""Counts, lists and times in words, for every front end and report."""
+
+from collections.abc import Iterable
 
 
 def counted(count: int, noun: str) -> str:
@@ -8,3 +10,16 @@ def counted(count: int, noun: str) -> str:
 def listed(names: list[str], most: int = 5) -> str:
     """Few enough names for a one-line message."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def joined(items: Iterable[str]) -> str:
+    """Return every item, as in "a, b and c"."""
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"

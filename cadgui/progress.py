@@ -12,6 +12,9 @@ class Progress:
     total: int = 0
     """Zero where the amount of work is unknown."""
 
+    def __str__(self) -> str:
+        return f"{self.text}: {self.done:,} of {self.total:,}" if self.total else f"{self.text}…"
+
 
 ProgressCallback = Callable[[Any], None]
 """Receives immutable events: `Progress`, or a job's own kinds."""

@@ -11,11 +11,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from cadgui.gui.error_dialog import ErrorDialog
+from cadgui.gui.failures import ErrorDialog
+from cadgui.gui.jobs import JobRunner
 from cadgui.gui.theme import theme
-from cadgui.gui.warming import start_warming
 from cadgui.gui.window import MainWindow
 from cadgui.paths import RESOURCES
+from cadgui.progress import ProgressCallback
 
 if TYPE_CHECKING:
     from cadgui.workflows.demo import Demo
@@ -37,10 +38,20 @@ def run(paths: Sequence[Path], demo: "Demo | None" = None) -> int:
         window.review.use_model(demo.model)
         window.review.open_paths(demo.cases)
     window.open_paths(paths)
-    warming = start_warming(window.status)
+    warming, line = JobRunner(window), window.status
+    warming.start(_warm_up, lambda _: line.clear(), line.setText, lambda it: line.setText(str(it)))
     status = application.exec()
     warming.drop()
     return status
+
+
+def _warm_up(report: ProgressCallback) -> None:
+    """Import the Lab and compile the kernels, so that their first use is quick."""
+    import cadgui.gui.lab.page  # noqa: F401
+    from cadgui.workflows.warm_up import is_warm, warm_up
+
+    if not is_warm():
+        warm_up(report)
 
 
 def _share_the_interpreter(application: QApplication) -> None:

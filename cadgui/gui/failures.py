@@ -4,6 +4,10 @@ import sys
 import traceback
 from datetime import UTC, datetime
 from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from cadgui import __version__
 from cadgui.errors import InputError
@@ -47,3 +51,30 @@ def log(error: BaseException) -> str:
     with log_path().open("a", encoding="utf-8") as file:
         file.write(entry + "\n\n")
     return entry
+
+
+class ErrorDialog(QMessageBox):
+    """One dialog for all faults, so that one which repeats cannot bury the window."""
+
+    _reported = Signal(str, str)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setIcon(QMessageBox.Icon.Warning)
+        self.setWindowTitle("Unexpected error")
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setModal(False)
+        self._reported.connect(self._on_reported, Qt.ConnectionType.QueuedConnection)
+
+    def report(self, _: type, error: BaseException, __: TracebackType | None) -> None:
+        """Serves as `sys.excepthook`, from any thread."""
+        self._reported.emit(f"{type(error).__name__}: {error}"[:400], log(error))
+
+    def _on_reported(self, summary: str, entry: str) -> None:
+        if not self.isVisible():
+            self.setText(
+                f"Something went wrong in cadgui. Your saved work is intact.\n\n{summary}\n\n"
+                f"To report it, send {log_path()}. That log holds no patient data."
+            )
+            self.setDetailedText(entry)
+            self.show()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QTabWidget, QTextBrowser, QWidget
 
 from cadgui import __version__
 from cadgui.gui.actions import Command
-from cadgui.gui.lab.leaderboard import COLUMN_MEANINGS
+from cadgui.gui.lab.results.leaderboard import COLUMN_MEANINGS
 from cadgui.gui.widgets import Label, column
 from cadgui.study.statistics.metrics import METRICS
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -13,6 +13,7 @@ from cadgui.errors import Cancelled
 from cadgui.gui.failures import explain
 from cadgui.progress import Progress, ProgressCallback
 
+T = TypeVar("T")
 EVENT_INTERVAL_MS = 50
 SHUT_DOWN_SECONDS = 5
 
@@ -47,7 +48,7 @@ class JobRunner(QObject):
     """
 
     changed = Signal()
-    """`busy`, `paused` or `stopping` has changed."""
+    """`busy` has changed."""
     _ended = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -62,27 +63,20 @@ class JobRunner(QObject):
     def busy(self) -> bool:
         return self._job is not None
 
-    @property
-    def paused(self) -> bool:
-        return self._job is not None and not self._job.unpaused.is_set()
-
-    @property
-    def stopping(self) -> bool:
-        return self._job is not None and self._job.cancelled
-
     def start(
         self,
-        work: Callable[[ProgressCallback], Any],
-        on_done: Callable[[Any], object],
+        work: Callable[[ProgressCallback], T],
+        on_done: Callable[[T], object],
         on_failed: Callable[[str], object],
         on_event: Callable[[Any], object] = ignore,
         on_cancelled: Callable[[], object] = ignore,
     ) -> None:
         """Events arrive in order and in batches; of a batch's `Progress`, only the last."""
-        self._signal_stop()
+        self.cancel()
         self._job = _Job()
         self._job.unpaused.set()
-        self._on_done, self._on_failed = on_done, on_failed
+        self._on_done: Callable[[Any], object] = on_done
+        self._on_failed = on_failed
         self._on_event, self._on_cancelled = on_event, on_cancelled
         thread = threading.Thread(target=partial(self._run, self._job, work), daemon=True)
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
@@ -94,16 +88,16 @@ class JobRunner(QObject):
         """The job waits at its next report."""
         if self._job and not self._job.cancelled:
             (self._job.unpaused.clear if paused else self._job.unpaused.set)()
-            self.changed.emit()
 
     def cancel(self) -> None:
         """The job stops at its next report, and `on_cancelled` follows."""
-        self._signal_stop()
-        self.changed.emit()
+        if self._job:
+            self._job.cancelled = True
+            self._job.unpaused.set()
 
     def drop(self) -> None:
         """Cancel the job and hear no more of it."""
-        self._signal_stop()
+        self.cancel()
         self._job = None
         self._timer.stop()
         self.changed.emit()
@@ -113,11 +107,6 @@ class JobRunner(QObject):
         self.drop()
         for thread in self._threads:
             thread.join(SHUT_DOWN_SECONDS)
-
-    def _signal_stop(self) -> None:
-        if self._job:
-            self._job.cancelled = True
-            self._job.unpaused.set()
 
     def _run(self, job: _Job, work: Callable[[ProgressCallback], Any]) -> None:
         try:

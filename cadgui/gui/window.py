@@ -45,8 +45,7 @@ class MainWindow(QMainWindow):
         self.status = ElidedLabel(role="muted")
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         notice = Label("Research use only", "warning")
-        top = row(self.tabs, self.menus, self.status, notice, spacing=16)
-        top.setStretchFactor(self.status, 1)
+        top = row(self.tabs, self.menus, (self.status, 1), notice, spacing=16)
         top.setContentsMargins(6, 0, 12, 0)
         self.setCentralWidget(framed(column(top, self.pages, spacing=0)))
 
@@ -62,11 +61,11 @@ class MainWindow(QMainWindow):
         from cadgui.gui.lab.page import LabPage
 
         lab = LabPage()
-        lab.model_chosen.connect(self._on_model_chosen)
-        lab.cases_requested.connect(self._on_cases_requested)
+        lab.controller.model_chosen.connect(self._on_model_chosen)
+        lab.controller.cases_requested.connect(self._on_cases_requested)
         self._add_page(lab)
         if self._lab_data:
-            lab.open_data(self._lab_data)
+            lab.controller.open(self._lab_data)
         return lab
 
     def open_paths(self, paths: Sequence[Path]) -> None:
@@ -135,7 +134,7 @@ class MainWindow(QMainWindow):
     def _on_lab_requested(self, path: Path | None) -> None:
         if path:
             self._lab_data = None
-            self.lab.open_data(path)
+            self.lab.controller.open(path)
         self.tabs.setCurrentIndex(LAB)
 
     def _on_model_chosen(self, path: Path) -> None:

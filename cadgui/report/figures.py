@@ -20,9 +20,9 @@ from matplotlib.lines import Line2D
 from cadgui.arrays import Array
 from cadgui.files import replacing
 from cadgui.report import charts
+from cadgui.report.captions import measured, ranked, warning
 from cadgui.report.fonts import families
 from cadgui.report.palette import INK, MUTED, RULE, SERIES, WARNING
-from cadgui.report.wording import measured, ranked, warning
 from cadgui.study.results import ArmResult, StudyResults
 
 MOST_CURVES = len(SERIES)

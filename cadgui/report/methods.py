@@ -6,9 +6,9 @@ from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.learn.costs import COSTS
-from cadgui.phrases import counted
+from cadgui.phrases import counted, joined
 from cadgui.registry import Registry
-from cadgui.report.wording import data_summary, listed, warning
+from cadgui.report.captions import data_summary, warning
 from cadgui.study.results import StudyResults
 from cadgui.study.statistics.bootstrap import RESAMPLES
 
@@ -34,7 +34,7 @@ def _data(results: StudyResults) -> Iterator[str]:
     if results.plan.credit:
         yield f"Data: {results.plan.credit.rstrip('.')}."
     if recipe := description.recipe:
-        yield f"Features were extracted with the {recipe.name} recipe ({listed(recipe.families)})."
+        yield f"Features were extracted with the {recipe.name} recipe ({joined(recipe.families)})."
         if recipe.copies:
             yield f"Each case had {counted(recipe.copies, 'augmented version')}, for training only."
 
@@ -47,7 +47,7 @@ def _arms(results: StudyResults) -> Iterator[str]:
         steps = [(getattr(arm, kind), getattr(arm, f"{kind}_parameters")) for arm in arms]
         if any(name != "none" for name, _ in steps):
             described = dict.fromkeys(_step(name, registry, given) for name, given in steps)
-            yield f"The {kind}{' was' if len(described) == 1 else 's were'} {listed(described)}."
+            yield f"The {kind}{' was' if len(described) == 1 else 's were'} {joined(described)}."
 
 
 def _step(name: str, registry: Registry, parameters: Mapping[str, object]) -> str:
@@ -69,7 +69,7 @@ def _searches(results: StudyResults) -> Iterator[str]:
         selecting = [arm for arm in selecting if arm.selector != "auto"]
     if costs := dict.fromkeys(_cost(arm, search) for arm in selecting + tuning):
         where = f"on one of {folds}" if search.holdout else f"over {folds}"
-        yield f"Searches minimised {listed(costs)}{', by arm,' if len(costs) > 1 else ''} {where}."
+        yield f"Searches minimised {joined(costs)}{', by arm,' if len(costs) > 1 else ''} {where}."
     if selecting:
         yield f"A feature search was allowed {counted(search.evaluations, 'evaluation')}."
         if search.size_penalty:
@@ -78,7 +78,7 @@ def _searches(results: StudyResults) -> Iterator[str]:
             yield f"Subsets were scored with {search.subset_classifier}."
     if tuning:
         tuners = dict.fromkeys(arm.tuner for arm in tuning)
-        budgets = listed(f"{search.tuner_budget(tuner):,} for {tuner}" for tuner in tuners)
+        budgets = joined(f"{search.tuner_budget(tuner):,} for {tuner}" for tuner in tuners)
         yield f"The budget of evaluations for tuning was {budgets}."
 
 
@@ -143,4 +143,4 @@ def _statistics(results: StudyResults) -> Iterator[str]:
 def _software(results: StudyResults) -> Iterator[str]:
     yield f"Every fold's random seed was derived from seed {results.plan.seed}."
     if results.versions:
-        yield f"We used {listed(f'{name} {number}' for name, number in results.versions.items())}."
+        yield f"We used {joined(f'{name} {number}' for name, number in results.versions.items())}."

@@ -8,10 +8,10 @@ from reportlab.platypus import Flowable, KeepTogether
 
 from cadgui.model.card import Estimate
 from cadgui.phrases import counted
+from cadgui.report.captions import data_summary, measured, ranked, warning
 from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
 from cadgui.report.figures import MOST_CURVES, FigurePanel, panels, render
 from cadgui.report.methods import methods_paragraph
-from cadgui.report.wording import data_summary, measured, ranked, warning
 from cadgui.study.results import ArmResult, StudyResults
 from cadgui.study.statistics.bootstrap import Difference
 from cadgui.study.statistics.metrics import METRICS

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from cadgui.errors import InputError
 from cadgui.gui import system_check
-from cadgui.gui.error_dialog import ErrorDialog
-from cadgui.gui.failures import explain, log_path
+from cadgui.gui.failures import ErrorDialog, explain, log_path
 
 
 def fault():

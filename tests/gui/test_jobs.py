@@ -75,7 +75,7 @@ def test_a_paused_job_waits_and_can_be_cancelled(qtbot, runner):
     qtbot.wait(150)
     count = len(heard)
     qtbot.wait(150)
-    assert runner.paused and len(heard) <= count + 1
+    assert len(heard) <= count + 1
     runner.cancel()
     qtbot.waitUntil(lambda: not runner.busy)
     assert [event for event in heard if isinstance(event, tuple)] == [("cancelled",)]

@@ -29,9 +29,9 @@ def drop(window, *paths):
     ("page", "name", "receiver"),
     [
         (REVIEW, "a.csv", "open_paths"),
-        (REVIEW, "study", "open_data"),
-        (LAB, "a.csv", "open_data"),
-        (LAB, "images", "open_data"),
+        (REVIEW, "study", "open_in_lab"),
+        (LAB, "a.csv", "open_in_lab"),
+        (LAB, "images", "open_in_lab"),
         (LAB, "a.dcm", "open_paths"),
         (LAB, "a.cadmodel", "use_model"),
     ],
@@ -43,11 +43,11 @@ def test_a_drop_goes_to_the_page_that_can_use_it(window, tmp_path, page, name, r
     received = []
     window.review.open_paths = lambda paths: received.append(("open_paths", *paths))
     window.review.use_model = lambda path: received.append(("use_model", path))
-    window.lab.open_data = lambda path: received.append(("open_data", path))
+    window.lab.controller.open = lambda path: received.append(("open_in_lab", path))
     window.tabs.setCurrentIndex(page)
     drop(window, tmp_path / name)
     assert received == [(receiver, tmp_path / name)]
-    assert window.tabs.currentIndex() == (LAB if receiver == "open_data" else REVIEW)
+    assert window.tabs.currentIndex() == (LAB if receiver == "open_in_lab" else REVIEW)
 
 
 def test_both_pages_fit_a_small_screen_under_one_notice(qtbot, window):

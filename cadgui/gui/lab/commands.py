@@ -1,86 +1,105 @@
-"""The Lab's rows of the action table."""
+"""The Lab's File menu: opening data and studies, and what can be made of a study's results."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication
 
 from cadgui.gui import pickers
 from cadgui.gui.actions import Command
-from cadgui.gui.lab.folders import studies_folder
-from cadgui.gui.lab.views import TITLES
+from cadgui.gui.lab import tasks
+from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.folders import fresh_folder, studies_folder
+from cadgui.gui.lab.state import LiveStudy
+from cadgui.workflows.study import export_study, save_arm
 
-if TYPE_CHECKING:
-    from cadgui.gui.lab.page import LabPage
 
-
-def opening_commands(page: "LabPage") -> list[Command]:
-    def opening(id: str, title: str, key: str, pick: Callable[[], Path | None]) -> Command:
+def opening_commands(lab: LabController) -> list[Command]:
+    def command(name: str, title: str, key: str, pick: Callable[[], Path | None]) -> Command:
         def run() -> None:
             if path := pick():
-                page.open_data(path)
+                lab.open(path)
 
-        return Command(id, "File", title, run, key, enabled=lambda: not page.launcher.running)
+        return Command(f"open.{name}", "File", title, run, key, enabled=lambda: not lab.running)
+
+    def study() -> Path | None:
+        return pickers.folder("Choose a study's folder", studies_folder())
 
     table = partial(pickers.file_to_open, "Choose a table, a manifest or a study file")
     folder = partial(pickers.folder, "Choose a folder of images")
     return [
-        opening("open.table", "Open a table or manifest…", "Ctrl+O", table),
-        opening("open.folder", "Open a folder…", "Ctrl+Shift+O", folder),
-        opening(
-            "open.study",
-            "Open a study…",
-            "Ctrl+Shift+L",
-            lambda: pickers.folder("Choose a study's folder", studies_folder()),
-        ),
+        command("table", "Open a table or manifest…", "Ctrl+O", table),
+        command("folder", "Open a folder…", "Ctrl+Shift+O", folder),
+        command("study", "Open a study…", "Ctrl+Shift+L", study),
     ]
 
 
-def export_commands(page: "LabPage") -> list[Command]:
-    out = page.outputs
-    rows = (
-        ("all", "Export report, figures and tables…", out.export, "Ctrl+E", out.can_export),
-        ("model", "Save this arm as a model…", out.save_model, "Ctrl+S", out.can_save_arm),
-        ("methods", "Copy the methods paragraph", out.copy_methods, "Ctrl+Shift+C", out.can_export),
-        ("report", "Open the report", out.open_report, "Ctrl+P", out.has_report),
-        ("folder", "Show the study's folder", out.open_folder, "Ctrl+Shift+F", out.has_study),
-    )
-    return [
-        Command(f"export.{name}", "File", title, run, key, enabled=enabled)
-        for name, title, run, key, enabled in rows
-    ]
-
-
-def study_commands(page: "LabPage") -> list[Command]:
-    launcher, out = page.launcher, page.outputs
-
-    def can_edit() -> bool:
-        return page.has_data() and not launcher.running
+def export_commands(lab: LabController) -> list[Command]:
+    def has_report() -> bool:
+        return lab.can_export() and bool(lab.study and lab.study.results.written_up)
 
     rows = (
-        ("run.start", "Run or resume", page.sidebar.run_bar.run, "Ctrl+R", launcher.can_run),
-        (
-            "run.pause",
-            "Pause or continue",
-            launcher.toggle_pause,
-            "Ctrl+Shift+P",
-            launcher.can_pause,
-        ),
-        ("run.stop", "Stop", launcher.stop, "Ctrl+.", launcher.can_stop),
-        ("arms.add", "Add arms…", page.sidebar.form.arms.add, "Ctrl+N", can_edit),
-        ("use", "Use this arm in Review", out.use_in_review, "Ctrl+U", out.can_save_arm),
+        ("Export report, figures and tables…", _export_all, "Ctrl+E", lab.can_export),
+        ("Save this arm as a model…", _save_model, "Ctrl+S", lab.can_save_arm),
+        ("Copy the methods paragraph", _copy_methods, "Ctrl+Shift+C", lab.can_export),
+        ("Open the report", partial(_reveal, name="report.pdf"), "Ctrl+P", has_report),
+        ("Show the study's folder", _reveal, "Ctrl+Shift+F", lambda: bool(lab.study)),
     )
-    commands = [
-        Command(id, "Study", title, run, key, enabled=on) for id, title, run, key, on in rows
-    ]
-    return commands + [
-        Command(
-            f"tab.{title}",
-            "View",
-            "External validation" if title == "External" else title,
-            partial(page.show_view, title),
-            f"Alt+{number}",
-            enabled=partial(page.views.offers, title),
+    return [_on_study(lab, "export", "File", *row) for row in rows]
+
+
+def use_command(lab: LabController) -> Command:
+    return _on_study(
+        lab, "use", "Study", "Use this arm in Review", _use, "Ctrl+U", lab.can_save_arm
+    )
+
+
+def _on_study(
+    lab: LabController,
+    group: str,
+    menu: str,
+    title: str,
+    act: Callable[[LabController, LiveStudy], object],
+    key: str,
+    enabled: Callable[[], bool],
+) -> Command:
+    return Command(group, menu, title, lambda: lab.study and act(lab, lab.study), key, "", enabled)
+
+
+def _use(lab: LabController, study: LiveStudy) -> None:
+    work = partial(tasks.arm_model, study.results, study.chosen)
+    lab.export(f"Fitting {study.chosen} on all cases", work, lab.model_chosen.emit)
+
+
+def _save_model(lab: LabController, study: LiveStudy) -> None:
+    arm = study.chosen
+    if path := pickers.file_to_save("Save the model", tasks.model_file_name(arm)):
+        work, done = partial(save_arm, study.results, arm, path), f"Saved {arm} as {path}"
+        lab.export(f"Fitting {arm} on all cases", work, lambda _: lab.tell(done))
+
+
+def _export_all(lab: LabController, study: LiveStudy) -> None:
+    if parent := pickers.folder("Export into a new folder here"):
+        folder = fresh_folder(parent, f"{study.results.folder.name} export")
+        lab.export(
+            "Exporting",
+            lambda _: export_study(study.results, folder),
+            lambda _: lab.tell(f"The report, figures and tables are in {folder}"),
         )
-        for number, title in enumerate(TITLES, 1)
-    ]
+
+
+def _copy_methods(lab: LabController, study: LiveStudy) -> None:
+    def copy(text: str) -> None:
+        QApplication.clipboard().setText(text)
+        lab.tell("The methods paragraph is on the clipboard.")
+
+    lab.export("Writing", partial(tasks.methods_text, study.results), copy)
+
+
+def _reveal(lab: LabController, study: LiveStudy, name: str = "") -> None:
+    path = study.results.folder / name
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+        lab.tell(f"No program opened it. It is at {path}")

@@ -22,8 +22,8 @@ def data_name(data: Path) -> str:
     return data.resolve().parent.name if data.stem == "cases" else data.name
 
 
-def new_study_folder(data: Path) -> Path:
-    stem = data_name(data).partition(".")[0] or "study"
+def new_study_folder(data: Path | None) -> Path:
+    stem = (data and data_name(data).partition(".")[0]) or "study"
     return fresh_folder(studies_folder(), f"{stem} {datetime.now():%Y-%m-%d %H.%M}")
 
 

@@ -1,29 +1,107 @@
-"""What the Lab shows of one study, kept up to date from its events. No Qt here."""
+"""The parts of the Lab's state, which only the controller changes. No Qt here."""
 
 import time
 from collections import defaultdict, deque
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
+from cadgui.data.cases import CaseList
+from cadgui.data.roles import Roles
+from cadgui.data.tables import FeatureTable
+from cadgui.progress import Progress
 from cadgui.search.driver import Step
+from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Searching
 from cadgui.study.results import ArmResult, StudyResults
 from cadgui.study.statistics.curves import Convergence, convergence
 
-Fold = tuple[int, int]
+if TYPE_CHECKING:
+    from cadgui.workflows.external import Validation
+
+FoldKey = tuple[int, int]
 """(repeat, fold)"""
 _RATE_SECONDS = 3
+_FOLDS_FINISHED = "Folds finished"
 
 
-class StudyState:
-    def __init__(self, results: StudyResults, picked: str | None = None) -> None:
+class Phase(Enum):
+    """What the Lab is doing with a study."""
+
+    IDLE = auto()
+    OPENING = auto()
+    QUEUED = auto()
+    """Run was pressed before the data was ready."""
+    STARTING = auto()
+    RUNNING = auto()
+    PAUSED = auto()
+    STOPPING = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """The data as it was read, before any feature is extracted."""
+
+    data: CaseList | FeatureTable | None = None
+    column_roles: dict[str, str] = field(default_factory=dict)
+    """Known even where the data cannot be read with its roles, so that they can be corrected."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    """Data that is being read while it has `progress`, and then has a result or a `problem`."""
+
+    path: Path | None = None
+    preview: Preview = Preview()
+    progress: Progress | None = None
+    problem: str = ""
+
+    def after(self, event: Preview | Progress) -> Self:
+        if isinstance(event, Preview):
+            return replace(self, preview=event)
+        return replace(self, progress=self.progress and event)
+
+
+@dataclass(frozen=True, eq=False)
+class DataState(_Source):
+    dataset: Dataset | None = None
+    saved: bool = False
+    """Whether the dataset is a saved study's, not read from the data as it is now."""
+
+    @property
+    def has_images(self) -> bool:
+        extracted = self.dataset is not None and self.dataset.description.recipe is not None
+        return extracted or isinstance(self.preview.data, CaseList)
+
+
+@dataclass(frozen=True, eq=False)
+class ExternalState(_Source):
+    roles: Roles = field(default_factory=Roles)
+    model: str | None = None
+    """A shipped model's name or a file. None is the arm in focus."""
+    subject: str = ""
+    """The model and the data, in words."""
+    validation: "Validation | None" = None
+
+
+class LiveStudy:
+    """A study's results and searches, kept up to date from its events while it runs."""
+
+    def __init__(self, results: StudyResults, picked: str | None = None, fits: int = 0) -> None:
+        """`fits` is the number of folds, over all arms, that this run has yet to fit."""
         self.results = results
         self.names = [arm.name for arm in results.plan.arms]
         self.arms = {arm.name: arm for arm in results.arms}
         self.picked = picked if picked in self.names else None
         """The arm that the user clicked."""
-        self.watched: tuple[str, Fold] | None = None
+        self.watched: tuple[str, FoldKey] | None = None
         """A search under way. It is followed to its end, so the view does not flit about."""
-        self._searches: dict[tuple[str, str], dict[Fold, list[Step]]] = defaultdict(dict)
+        self.progress = Progress("Starting the workers")
+        self.seconds_left: float | None = None
+        self._fits = fits
+        self._searches: dict[tuple[str, str], dict[FoldKey, list[Step]]] = defaultdict(dict)
         self._curves: dict[tuple[str, str], Convergence] = {}
         self._recent: deque[tuple[float, int]] = deque()
         self._counting_since = time.monotonic()
@@ -46,7 +124,7 @@ class StudyState:
         return self.arms.get(self.chosen)
 
     @property
-    def folds(self) -> list[Fold]:
+    def folds(self) -> list[FoldKey]:
         """Each arm's fits. The optimistic protocol searches once a repeat, on every row."""
         plan = self.results.plan
         return list(
@@ -56,7 +134,7 @@ class StudyState:
     def is_complete(self, arm: str) -> bool:
         return arm in self.arms and self.arms[arm].complete
 
-    def searches(self, arm: str, stage: str) -> dict[Fold, list[Step]]:
+    def searches(self, arm: str, stage: str) -> dict[FoldKey, list[Step]]:
         return self._searches[arm, stage]
 
     def curve(self, arm: str, stage: str) -> Convergence | None:
@@ -72,9 +150,22 @@ class StudyState:
         seconds = min(_RATE_SECONDS, max(now - self._counting_since, 0.1))
         return sum(count for _, count in self._recent) / seconds
 
-    def add_steps(self, event: Searching) -> None:
-        if event.arm not in self.names or not event.steps:
-            return
+    def follow(self, event: object) -> bool:
+        """Take in a running study's event, and return whether it finished a fold."""
+        if isinstance(event, Searching) and event.steps:
+            self._add_steps(event)
+            if not self.progress.total:
+                self.progress = Progress(_FOLDS_FINISHED, 0, self._fits)
+        elif isinstance(event, FoldFinished):
+            self.arms[event.arm.name] = event.arm
+            self._take_searches(event.arm)
+            self.progress = Progress(_FOLDS_FINISHED, event.fits_done, self._fits)
+            self.seconds_left = event.seconds_left
+        elif isinstance(event, Progress):
+            self.progress, self.seconds_left = event, None
+        return isinstance(event, FoldFinished)
+
+    def _add_steps(self, event: Searching) -> None:
         fold = event.repeat, event.fold
         steps = self.searches(event.arm, event.stage).setdefault(fold, [])
         before = steps[-1].evaluations if steps else 0
@@ -84,12 +175,7 @@ class StudyState:
         if not self.watched or self._is_finished(*self.watched):
             self.watched = event.arm, fold
 
-    def add_fold(self, event: FoldFinished) -> None:
-        if event.arm.name in self.names:
-            self.arms[event.arm.name] = event.arm
-            self._take_searches(event.arm)
-
-    def _is_finished(self, arm: str, fold: Fold) -> bool:
+    def _is_finished(self, arm: str, fold: FoldKey) -> bool:
         return arm in self.arms and any((f.repeat, f.fold) == fold for f in self.arms[arm].folds)
 
     def _take_searches(self, arm: ArmResult) -> None:

@@ -22,6 +22,8 @@ from cadgui.gui.theme import theme
 
 STRETCH = None
 """In a `row` or `column`, a gap that takes up the spare room."""
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""A part of a `row` or `column`, perhaps with its share of the spare room."""
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -75,26 +77,25 @@ def button(
     return made
 
 
-def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+def row(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
     return _filled(QHBoxLayout(), items, margin, spacing)
 
 
-def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+def column(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
     return _filled(QVBoxLayout(), items, margin, spacing)
 
 
-def _filled(
-    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
-) -> QBoxLayout:
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], margin: int, spacing: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for item in items:
-        if item is STRETCH:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if part is STRETCH:
             layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, share)
         else:
-            layout.addWidget(item)
+            layout.addWidget(part, share)
     return layout
 
 

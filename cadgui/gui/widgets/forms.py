@@ -4,6 +4,8 @@ Every field has `value()`, and `put(value)`, which sets it without counting as a
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, SignalInstance
@@ -21,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from cadgui.errors import InputError
+from cadgui.gui import pickers
 from cadgui.gui.widgets import Banner, Label, column, set_role, set_tooltip, tooltip
 
 FormRow = tuple[str, QWidget] | tuple[str, QWidget, str]
@@ -34,6 +37,12 @@ class Field:
     edited: SignalInstance
     value: Callable[[], Any]
     put: Callable[[Any], None]
+
+    def follow(self, value: object) -> None:
+        """Show `value`, unless it is there already or the user is typing something else."""
+        typing = isinstance(self, QLineEdit) and self.hasFocus() and self.isModified()
+        if value != self.value() and not typing:
+            self.put(value)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -77,12 +86,21 @@ class NumberField(Field, QDoubleSpinBox):
         return text.replace(self.locale().groupSeparator(), "")
 
 
+@dataclass
+class _FileRequest:
+    title: str
+    kinds: str
+
+
 class Choice(Field, QComboBox):
     def __init__(self, summaries: Mapping[str, str] | None = None) -> None:
         """Offer the keys of `summaries`, with their values as tooltips."""
         super().__init__(minimumContentsLength=8)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.edited = self.activated
+        self._before = 0
+        self.currentIndexChanged.connect(self._remember)
+        self.activated.connect(self._pick_file)
         for name, summary in (summaries or {}).items():
             self.addItem(name, name)
             self.setItemData(self.count() - 1, tooltip(summary), Qt.ItemDataRole.ToolTipRole)
@@ -90,11 +108,25 @@ class Choice(Field, QComboBox):
     def value(self) -> Any:
         return self.currentData()
 
-    def put(self, value: Any, title: str = "") -> None:
-        """A value that is not on offer is added, under `title`."""
+    def put(self, value: Any) -> None:
+        """A value that is not on offer is added. Of a path, only the file's name shows."""
         if self.findData(value) < 0:
-            self.addItem(title or str(value), value)
+            self.addItem(Path(value).name if Path(value).is_absolute() else value, value)
         self.setCurrentIndex(self.findData(value))
+
+    def offer_file(self, text: str, title: str, kinds: str = "") -> None:
+        """Add an entry that asks for a file, whose path then becomes the value."""
+        self.addItem(text, _FileRequest(title, kinds))
+
+    def _remember(self, index: int) -> None:
+        if not isinstance(self.itemData(index), _FileRequest):
+            self._before = index
+
+    def _pick_file(self) -> None:
+        if isinstance(request := self.currentData(), _FileRequest):
+            self.setCurrentIndex(self._before)
+            if path := pickers.file_to_open(request.title, request.kinds):
+                self.put(str(path))
 
 
 class TickBox(Field, QCheckBox):
@@ -157,13 +189,14 @@ class FormDialog(QDialog):
         action: str = "",
         on_accepted: Callable[[], object] = lambda: None,
         check: Callable[[], object] = lambda: None,
+        parent: QWidget | None = None,
     ) -> None:
         """Without an `action` there is only a Close button.
 
         An `InputError` from `check` is shown in the dialog, which stays open. Otherwise it closes,
         and `on_accepted` is called.
         """
-        super().__init__(QApplication.activeWindow())
+        super().__init__(parent or QApplication.activeWindow())
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(440)

@@ -47,6 +47,18 @@ def number(value: float | None, style: str = ".3f") -> Cell:
     return Cell(format(value, style), value)
 
 
+@cache
+def _dot(rgb: int) -> QIcon:
+    pixmap = QPixmap(64, 64)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(rgb))
+        painter.drawEllipse(12, 12, 40, 40)
+    return QIcon(pixmap)
+
+
 # Qt asks for every role of every cell at each repaint, so the others are turned away quickly.
 _PARTS: dict[int, Callable[[Cell], object]] = {
     Role.DisplayRole: lambda cell: cell.text,
@@ -127,18 +139,6 @@ def _shortened(cell: Cell) -> Cell:
     if len(cell.text) <= 41:
         return cell
     return replace(cell, text=f"{cell.text[:24]}…{cell.text[-16:]}", tip=cell.text)
-
-
-@cache
-def _dot(rgb: int) -> QIcon:
-    pixmap = QPixmap(64, 64)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(rgb))
-        painter.drawEllipse(12, 12, 40, 40)
-    return QIcon(pixmap)
 
 
 class Table(QTableView):

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 
 from cadgui.files import write_csv
 from cadgui.gui.lab.page import LabPage
+from cadgui.gui.lab.state import Phase
 from cadgui.learn.arms import Arm
 from cadgui.study.plan import StudyPlan
 from cadgui.workflows.study import run_study
@@ -51,8 +52,8 @@ class User:
     def __init__(self, qtbot, page):
         self.qtbot, self.page = qtbot, page
         self.form, self.bar = page.sidebar.form, page.sidebar.run_bar
-        self.study = page.launcher.study
-        self.form.options.jobs.setValue(1)
+        self.lab = page.controller
+        self.form.workers.setValue(1)
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
@@ -88,26 +89,25 @@ class User:
         self.qtbot.keySequence(self.page.window(), keys)
 
     def open(self, path):
-        self.page.open_data(path)
-        launcher = self.page.launcher
-        self.wait(lambda: not (launcher.data.preparing or self.study.busy))
+        self.page.controller.open(path)
+        self.wait(lambda: not self.lab.data.progress and self.lab.phase is not Phase.OPENING)
         self.qtbot.wait(20)
 
     def view(self, title):
-        tabs = self.page.views.tabBar()
+        tabs = self.page.tabs.tabBar()
         (index,) = (i for i in range(tabs.count()) if tabs.tabText(i) == title)
         self.qtbot.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=tabs.tabRect(index).center())
-        assert self.page.views.title == title
-        return self.page.views.view(title)
+        assert self.page.view_title == title
+        return self.page.view(title)
 
     def wait_for_button(self, text):
         self.wait(lambda: self.bar.run_button.isVisible() and self.bar.run_button.text() == text)
-        self.wait(lambda: not self.study.busy)
+        self.wait(lambda: self.lab.phase is Phase.IDLE)
 
     def run_to_the_end(self):
         self.click(self.bar.run_button)
         self.wait_for_button("Finished")
-        return self.study.state.results
+        return self.lab.study.results
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 from sklearn.metrics import confusion_matrix
 
 from cadgui.gui import pickers
-from cadgui.gui.lab.plot import Plot
-from cadgui.gui.lab.views import TITLES
+from cadgui.gui.lab.page import VIEWS
+from cadgui.gui.lab.results.plot import Plot
 from cadgui.gui.theme import theme
 from cadgui.model.storage import load_model
 from cadgui.workflows.external import validate
@@ -25,7 +25,7 @@ def pick(user, arm):
     table = user.page.leaderboard.table
     user.click_cell(table, [row[0] for row in table.texts()].index(arm), 1)
     user.qtbot.wait(20)
-    assert user.study.state.chosen == arm
+    assert user.lab.study.chosen == arm
 
 
 def test_the_leaderboard_shows_the_exported_figures_and_sorts_by_value(user, finished):
@@ -65,8 +65,8 @@ def test_a_confusion_cell_lists_its_cases(user, finished):
     view = user.view("Confusion")
     truth, verdicts = finished.dataset.labels, finished.arms[0].predictions.verdicts[0]
     for (row, column), count in np.ndenumerate(confusion_matrix(truth, verdicts)):
-        assert view.matrix.item(row, column).text().startswith(f"{count}\n")
-    user.click_cell(view.matrix, 1, 0)
+        assert view.matrix.model().index(row, column + 1).data().startswith(f"{count}\n")
+    user.click_cell(view.matrix, 1, 1)
     missed = np.flatnonzero((truth == 1) & (verdicts == 0))
     assert len(missed) and [row[0] for row in view.cases.texts()] == [f"c{i}" for i in missed]
 
@@ -91,7 +91,7 @@ def test_features_are_listed_by_how_often_they_were_selected(user, finished):
 
 
 def test_every_view_paints_and_its_plots_follow_the_theme(user):
-    for title in TITLES:
+    for title in VIEWS:
         picture = user.view(title).grab().toImage()
         assert picture.convertToFormat(QImage.Format.Format_Indexed8).colorCount() > 10
     user.view("Curves")
@@ -106,7 +106,7 @@ def test_every_view_paints_and_its_plots_follow_the_theme(user):
 def test_any_arm_is_saved_and_everything_exported(user, finished, tmp_path, monkeypatch):
     monkeypatch.setattr(pickers, "file_to_save", lambda *_: tmp_path / "mine.cadmodel")
     monkeypatch.setattr(pickers, "folder", lambda *_: tmp_path)
-    banner = user.page.outputs.banner
+    banner = user.page.banner
     other = next(arm.name for arm in finished.arms if arm is not finished.best)
     pick(user, other)
     user.press("Ctrl+S")

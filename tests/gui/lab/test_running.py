@@ -4,10 +4,10 @@ import threading
 import numpy as np
 from PySide6.QtCore import Qt
 
-from cadgui.gui.lab import study_run
-from cadgui.gui.lab.arm_dialog import ArmDialog
+from cadgui.gui.lab import controller
 from cadgui.gui.lab.folders import recent_studies
 from cadgui.gui.lab.page import LabPage
+from cadgui.gui.lab.setup.arms import ArmDialog
 from cadgui.study.events import Searching
 from cadgui.study.plan import write_plan
 from cadgui.study.results import OPTIMISTIC_NOTICE
@@ -28,21 +28,21 @@ def test_a_paused_stopped_and_resumed_study_equals_an_uninterrupted_one(
 
         return run_study(plan, folder, jobs, scheduler, forward, dataset)
 
-    monkeypatch.setattr(study_run, "run_study", waiting_for_the_user)
+    monkeypatch.setattr(controller, "run_study", waiting_for_the_user)
     user.open(table(features=30))
-    user.type(user.form.evaluations, "100")
-    user.type(user.form.folds, "3")
+    user.type(user.form.fields["evaluations"], "100")
+    user.type(user.form.fields["folds"], "3")
     user.click(user.bar.run_button)
-    user.wait(lambda: user.study.state and user.study.state.curve("random + svm", "select"))
+    user.wait(lambda: user.lab.study and user.lab.study.curve("random + svm", "select"))
 
     user.press("Ctrl+Shift+P")
     pause_pressed.set()
     user.wait(lambda: user.bar.status.text() == "Paused.")
-    assert user.page.views.title == "Search" and not user.form.isEnabled()
+    assert user.page.view_title == "Search" and not user.form.isEnabled()
     assert "(1 of 3 folds)" in user.page.leaderboard.table.texts()[0][1]
     user.click(user.bar.stop_button)
     user.wait_for_button("Resume")
-    folder = user.study.state.results.folder
+    folder = user.lab.study.results.folder
     assert not load_results(folder).complete
 
     resumed = user.run_to_the_end()
@@ -80,10 +80,10 @@ def test_changed_settings_start_a_new_study_marked_if_optimistic(user, finished,
     summary = (finished.folder / "summary.csv").read_bytes()
     user.open(finished.folder)
     user.click(user.form.more)
-    user.qtbot.keyClick(user.form.options.optimistic, Qt.Key.Key_Space)
-    user.qtbot.keyClick(user.form.options.shuffled_control, Qt.Key.Key_Space)
+    user.qtbot.keyClick(user.form.fields["optimistic"], Qt.Key.Key_Space)
+    user.qtbot.keyClick(user.form.fields["shuffled_control"], Qt.Key.Key_Space)
     user.wait_for_button("Run as a new study")
-    assert not user.page.views.optimistic.isVisible()
+    assert not user.page.optimistic.isVisible()
 
     results = user.run_to_the_end()
     board = user.page.leaderboard
@@ -93,27 +93,27 @@ def test_changed_settings_start_a_new_study_marked_if_optimistic(user, finished,
     assert str(results.control.metrics["auc"]) in board.summary.text()
     for title in ("Search", "Curves", "Confusion", "Differences", "Features"):
         user.view(title)
-        assert user.page.views.optimistic.isVisible()
-    assert [link.text() for link in show(LabPage()).welcome.recent] == [results.folder.name]
+        assert user.page.optimistic.isVisible()
+    assert [link.text() for link in show(LabPage()).recent] == [results.folder.name]
 
 
 def test_run_pressed_before_the_data_is_ready_starts_when_it_is(user, finished, tmp_path):
     write_plan(finished.plan.changed(arms=finished.plan.arms[:1]), tmp_path / "plan.toml")
-    user.page.open_data(tmp_path / "plan.toml")
-    assert user.page.launcher.data.dataset is None
+    user.lab.open(tmp_path / "plan.toml")
+    assert user.lab.data.dataset is None
     user.press("Ctrl+R")
     user.wait_for_button("Finished")
-    assert user.study.state.arms["svm"].metrics == finished.arms[0].metrics
+    assert user.lab.study.arms["svm"].metrics == finished.arms[0].metrics
 
 
 def test_a_refused_study_says_why_beside_run_and_can_be_corrected(user, table):
     user.open(table())
-    user.form.set_plan(user.form.plan.changed(arms=[{"selector": "mpca"}]))
+    user.lab.edit_plan(arms=[{"selector": "mpca"}])
     user.click(user.bar.run_button)
     user.wait(lambda: "ct-tensor" in user.bar.banner.text())
     assert not recent_studies()
     user.choose(user.form.preset, "pancreas")
-    assert {arm.selector for arm in user.form.plan.arms} == {"none"}  # A table has no tensors.
+    assert {arm.selector for arm in user.lab.plan.arms} == {"none"}  # A table has no tensors.
     user.choose(user.form.preset, "default")
     user.wait(lambda: not user.bar.banner.isVisible() and user.bar.run_button.isEnabled())
     user.wait(lambda: user.bar.status.text().startswith("About "))
@@ -121,10 +121,10 @@ def test_a_refused_study_says_why_beside_run_and_can_be_corrected(user, table):
 
 def test_closing_during_a_run_leaves_a_study_that_reopens(user, table):
     user.open(table())
-    user.type(user.form.evaluations, "9000000")
+    user.type(user.form.fields["evaluations"], "9000000")
     user.click(user.bar.run_button)
-    user.wait(lambda: user.study.state and user.study.state.watched)
-    user.page.open_data(table("other.csv"))
-    assert "running" in user.page.outputs.banner.text()
+    user.wait(lambda: user.lab.study and user.lab.study.watched)
+    user.lab.open(table("other.csv"))
+    assert "running" in user.page.banner.text()
     user.page.shut_down()
     assert [arm.name for arm in load_results(*recent_studies()).arms] == ["svm"]

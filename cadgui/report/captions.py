@@ -1,9 +1,7 @@
-"""What the report, its figures and the methods paragraph must all say alike."""
-
-from collections.abc import Iterable
+"""How a study's report, figures and methods order its arms and caption its results."""
 
 from cadgui.errors import InputError
-from cadgui.phrases import counted
+from cadgui.phrases import counted, joined
 from cadgui.study.results import OPTIMISTIC_NOTICE, ArmResult, StudyResults
 
 
@@ -26,13 +24,8 @@ def warning(results: StudyResults) -> str:
 
 def data_summary(results: StudyResults) -> str:
     dataset = results.dataset
-    classes = listed(f"{count:,} {name}" for name, count in dataset.class_counts.items())
+    classes = joined(f"{count:,} {name}" for name, count in dataset.class_counts.items())
     patients = dataset.description.patients
     source = f" from {counted(len(set(patients)), 'patient')}" if patients else ""
     features = counted(dataset.values.shape[1], "feature")
     return f"{counted(len(dataset.labels), 'case')} ({classes}){source}, with {features}"
-
-
-def listed(items: Iterable[str]) -> str:
-    *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last

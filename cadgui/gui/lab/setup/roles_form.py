@@ -1,44 +1,37 @@
 """Which columns are the label and the patient, and which class is the positive one."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cadgui.data.roles import PositiveClassNeeded, Roles, order_classes
-from cadgui.gui import pickers
-from cadgui.gui.lab.fields import Choice, form
-from cadgui.gui.lab.preparation import Preview
+from cadgui.gui.lab.state import Preview
+from cadgui.gui.widgets.forms import Choice, TextField, form
 
-_FROM_TABLE = "from another table…"
 _MOST_CHOICES = 300
 
 
 class RolesForm(QWidget):
-    changed = Signal(object)
-    """The new `Roles`."""
-    _edited = Signal()
-
-    def __init__(self) -> None:
+    def __init__(self, on_changed: Callable[[Roles], object]) -> None:
         super().__init__()
+        self._on_changed = on_changed
         self._roles = Roles()
+        self._shown: object = None
         self.label, self.patient, self.positive = Choice(), Choice(), Choice()
-        self.pattern = QLineEdit(placeholderText=r"optional, such as ^\d{6}")
-        self.setLayout(
-            form(
-                self._edited,
-                ("Label", self.label, "The column that holds each case's class."),
-                ("Positive class", self.positive, "The class that sensitivity is about."),
-                ("Patient", self.patient, "Cases of one patient are kept in one fold."),
-                ("Patient pattern", self.pattern, "A regular expression that cuts out the ID."),
-            )
+        self.pattern = TextField(hint=r"optional, such as ^\d{6}")
+        rows = (
+            ("Label", self.label, "The column that holds each case's class."),
+            ("Positive class", self.positive, "The class that sensitivity is about."),
+            ("Patient", self.patient, "Cases of one patient are kept in one fold."),
+            ("Patient pattern", self.pattern, "A regular expression that cuts out the ID."),
         )
-        self._edited.connect(self._read_fields)
+        self.setLayout(form(*rows, on_edited=self._read_fields))
 
     def display(self, roles: Roles, preview: Preview, classes: Sequence[str] = ()) -> None:
         """`classes` are those with a usable case, once that is known."""
-        self._roles, data = roles, preview.data
+        if self._shown == (roles, preview, classes):
+            return
+        self._shown, self._roles, data = (roles, preview, classes), roles, preview.data
         # Of a wide table, the few columns that are not features are the likely ones.
         columns = sorted(preview.column_roles, key=lambda c: preview.column_roles[c] == "feature")
         found = {role: column for column, role in preview.column_roles.items()}
@@ -46,26 +39,21 @@ class RolesForm(QWidget):
         label = found.get("label", "folder names" if labels and not columns else "choose…")
         patient = found.get("patient", "from the files" if data and data.patients else "none")
         _offer(self.label, label, columns, roles.label)
-        self.label.addItem(_FROM_TABLE, _FROM_TABLE)
+        self.label.offer_file("from another table…", "Choose a table of IDs and labels")
         _offer(self.patient, patient, columns, roles.patient)
         _offer(self.positive, _evidently_positive(classes or labels), labels, roles.positive)
-        if not self.pattern.hasFocus():
-            self.pattern.setText(roles.patient_pattern or "")
+        self.pattern.follow(roles.patient_pattern or "")
 
     def _read_fields(self) -> None:
-        label = self.label.currentData()
-        if label == _FROM_TABLE:
-            table = pickers.file_to_open("Choose a table of IDs and labels")
-            label = str(table) if table else self._roles.label
-            self.label.put(label, table.name if table else "")
+        label = self.label.value()
         roles = Roles(
             label=label,
-            patient=self.patient.currentData(),
-            positive=self.positive.currentData() if label == self._roles.label else None,
-            patient_pattern=self.pattern.text().strip() or None,
+            patient=self.patient.value(),
+            positive=self.positive.value() if label == self._roles.label else None,
+            patient_pattern=self.pattern.value() or None,
         )
         if roles != self._roles:
-            self.changed.emit(roles)
+            self._on_changed(roles)
 
 
 def _evidently_positive(labels: Sequence[str]) -> str:
@@ -82,4 +70,4 @@ def _offer(field: Choice, evident: str, choices: list[str], chosen: str | None) 
         if chosen or choice != evident:
             field.addItem(choice, choice)
     if chosen:
-        field.put(chosen, Path(chosen).name)
+        field.put(chosen)

@@ -1,34 +1,36 @@
 """The data before a run: its roles, what the audit found, and the cases themselves."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from cadgui.data.cases import CaseList
-from cadgui.data.roles import Roles
-from cadgui.gui.lab.contact_sheet import ContactSheet
-from cadgui.gui.lab.preparation import Preparation, Preview
-from cadgui.gui.lab.roles_form import RolesForm
-from cadgui.gui.lab.wording import left_out_text
+from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.setup.contact_sheet import ContactSheet
+from cadgui.gui.lab.setup.roles_form import RolesForm
+from cadgui.gui.lab.state import Preview
+from cadgui.gui.lab.view import LabView
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, row, scrolling
 from cadgui.gui.widgets.table import Cell, Index, Table, number
-from cadgui.study.dataset import Dataset
+from cadgui.study.dataset import Dataset, LeftOut
 
 _ROWS_SHOWN, _FEATURES_SHOWN, _COLUMNS_SHOWN = 200, 6, 500
 
 
-class DataView(QWidget):
-    cases_requested = Signal(object)
+def left_out_text(cases: Sequence[LeftOut]) -> str:
+    reasons = Counter(case.reason for case in cases).most_common(5)
+    return "\n".join([f"{len(cases):,} left out:", *(f"{n} × {reason}" for reason, n in reasons)])
 
-    def __init__(self) -> None:
-        super().__init__()
+
+class DataView(LabView):
+    def __init__(self, lab: LabController) -> None:
+        super().__init__(lab, lab.data_changed, lab.status_changed)
         self._preview = Preview()
         self._dataset: Dataset | None = None
-        self._roles: Roles | None = None
         self.problem = Banner()
-        self.roles = RolesForm()
+        self.roles = RolesForm(lambda roles: lab.edit_plan(roles=roles))
         self.findings = column()
         self.sheet, self.rows, self.columns = ContactSheet(), Table(), Table()
         self.sheet.activated.connect(self._open_case)
@@ -44,25 +46,24 @@ class DataView(QWidget):
 
         side = column(self.problem, self.roles, self.findings, STRETCH, spacing=12)
         side.setContentsMargins(0, 4, 8, 0)
-        layout = row(margin=10, spacing=10)
-        layout.addWidget(scrolling(side), 3)
-        layout.addWidget(self.tabs, 5)
-        self.setLayout(layout)
+        self.setLayout(row((scrolling(side), 3), (self.tabs, 5), margin=10, spacing=10))
 
-    def display(self, roles: Roles, data: Preparation) -> None:
+    def refresh(self) -> None:
+        data, roles = self.lab.data, self.lab.plan.roles
         self.problem.fail(data.problem)
-        if (roles, data.preview, data.dataset) == (self._roles, self._preview, self._dataset):
+        self.roles.display(roles, data.preview, data.dataset.classes if data.dataset else ())
+        self.roles.setEnabled(not self.lab.running)
+        if (data.preview, data.dataset) == (self._preview, self._dataset):
             return
         fresh = data.preview is not self._preview
-        self._roles, self._preview, self._dataset = roles, data.preview, data.dataset
-        self.roles.display(roles, data.preview, data.dataset.classes if data.dataset else ())
+        self._preview, self._dataset = data.preview, data.dataset
         self._show_findings()
         self._show_cases(None, fresh)
         used = sorted(data.preview.column_roles.items(), key=lambda pair: pair[1] == "feature")
         rows = [[Cell(name), Cell(role)] for name, role in used[:_COLUMNS_SHOWN]]
         if (more := len(used) - _COLUMNS_SHOWN) > 0:
             rows.append([Cell(f"and {more:,} more", colour="muted"), Cell("")])
-        self.columns.fill([Cell("Column"), Cell("Role")], rows)
+        self.columns.fill(["Column", "Role"], rows)
         self.tabs.setTabVisible(1, bool(used))
 
     def _show_findings(self) -> None:
@@ -111,13 +112,13 @@ class DataView(QWidget):
         names = data.names
         rows = range(len(names)) if rows is None else rows
         if isinstance(data, CaseList):
-            recipe = self._dataset.description.recipe if self._dataset else self.sheet.tiles.recipe
+            recipe = self._dataset.description.recipe if self._dataset else self.sheet.recipe
             self.sheet.display([data.cases[place] for place in rows], recipe, fresh)
             return
         texts = {"Case": names, "Label": data.labels, "Patient": data.patients}
         known = {title: cells for title, cells in texts.items() if cells}
         self.rows.fill(
-            [Cell(title) for title in (*known, *data.feature_names[:_FEATURES_SHOWN])],
+            [*known, *data.feature_names[:_FEATURES_SHOWN]],
             [
                 [Cell(cells[place]) for cells in known.values()]
                 + [number(value, ".4g") for value in data.values[place, :_FEATURES_SHOWN]]
@@ -126,4 +127,4 @@ class DataView(QWidget):
         )
 
     def _open_case(self, index: Index) -> None:
-        self.cases_requested.emit([self.sheet.tiles.cases[index.row()]])
+        self.lab.cases_requested.emit([self.sheet.cases.rows[index.row()]])

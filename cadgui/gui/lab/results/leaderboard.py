@@ -2,11 +2,23 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QPushButton
 
-from cadgui.gui.lab.state import StudyState
+from cadgui.gui.lab.commands import use_command
+from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.state import LiveStudy
+from cadgui.gui.lab.view import StudyView
 from cadgui.gui.theme import theme
-from cadgui.gui.widgets import STRETCH, ElidedLabel, Label, column, row, set_role, set_tooltip
+from cadgui.gui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Label,
+    button,
+    column,
+    row,
+    set_role,
+    set_tooltip,
+)
 from cadgui.gui.widgets.table import Cell, Table, number
 from cadgui.study.results import ArmResult
 from cadgui.study.statistics.metrics import METRICS
@@ -20,27 +32,30 @@ COLUMN_MEANINGS = {
 }
 
 
-class Leaderboard(QFrame):
-    def __init__(self, *buttons: QWidget) -> None:
-        super().__init__()
-        self.setProperty("role", "panel")
+class Leaderboard(StudyView):
+    def __init__(self, lab: LabController) -> None:
+        super().__init__(lab, role="panel")
         self._cells: dict[ArmResult, list[Cell]] = {}
         self.title = Label(role="heading")
         self.method = ElidedLabel(role="muted")
         self.summary = Label(role="muted", wrap=True)
         self.audit = ElidedLabel(role="warning")
         self.table = Table(pinned=True)
-        top = row(self.title, self.method, STRETCH, *buttons, spacing=8)
+        self.table.picked.connect(lab.pick_arm)
+        self.export_button = QPushButton("Export")
+        self.use_button = button("Use in Review", use_command(lab).run, "primary")
+        lab.status_changed.connect(self._on_status_changed)
+        top = row(self.title, self.method, STRETCH, self.export_button, self.use_button, spacing=8)
         self.setLayout(column(top, self.table, self.summary, self.audit, margin=10))
 
-    def display(self, state: StudyState) -> None:
-        results = state.results
+    def display(self, study: LiveStudy) -> None:
+        results = study.results
         optimistic = results.plan.optimistic
         self.title.setText("Optimistic results" if optimistic else "Held-out results")
         self.method.setText(results.validation)
         set_role(self.method, "warning" if optimistic else "muted")
         set_tooltip(self.method, results.validation)
-        self.summary.setText(_summary(state))
+        self.summary.setText(_summary(study))
         self.summary.setVisible(bool(self.summary.text()))
         audit = results.dataset.description.audit
         serious = [each.text for each in audit.findings if each.serious] if audit else []
@@ -53,15 +68,20 @@ class Leaderboard(QFrame):
         if optimistic:
             tested = Cell("Test cost", tip="The same cost on test folds that the search had seen.")
         headers = [Cell("Arm"), auc, search, tested, features, *others, *rest]
-        arms, folds = state.arms.values(), len(state.folds)
+        arms, folds = study.arms.values(), len(study.folds)
         self._cells = {arm: self._cells.get(arm) or _cells(arm, folds) for arm in arms}
         known = {arm.name: cells for arm, cells in self._cells.items()}
         blank = [number(None)] * (len(headers) - 1)
         rows = [
             [Cell(name, swatch=theme.series(index)), *known.get(name, blank)]
-            for index, name in enumerate(state.names)
+            for index, name in enumerate(study.names)
         ]
-        self.table.fill(headers, rows, state.chosen)
+        self.table.fill(headers, rows, study.chosen)
+
+    def _on_status_changed(self) -> None:
+        self.use_button.setEnabled(self.lab.can_save_arm())
+        if self.lab.study and self.lab.study.chosen != self.table.current:
+            self.refresh_soon()
 
 
 def _cells(arm: ArmResult, folds: int) -> list[Cell]:
@@ -86,8 +106,8 @@ def _spread(arm: ArmResult, metric: str) -> str:
     return text
 
 
-def _summary(state: StudyState) -> str:
-    results, sentences = state.results, []
+def _summary(study: LiveStudy) -> str:
+    results, sentences = study.results, []
     if results.complete and results.best and len(results.arms) > 1 and results.quoted:
         sentences.append(
             f"Highest AUC: {results.best.name}. Allowing for its being picked from "

@@ -1,28 +1,36 @@
 """A titled plot in the theme's colours, redrawn whole from reused items."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QWidget
 
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import ElidedLabel, column
 
-DASHED, DOTTED = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 
 
-class Plot(QWidget):
-    def __init__(self, title: str, x: str, y: str = "") -> None:
+class Titled(QWidget):
+    """A plot or table under a title and a line of explanation."""
+
+    def __init__(self, body: QWidget, title: str = "") -> None:
         super().__init__()
-        self.title = ElidedLabel(title, "heading")
-        self.note = ElidedLabel(role="muted")
+        self.title, self.note = ElidedLabel(title, "heading"), ElidedLabel(role="muted")
+        self.setLayout(column(self.title, self.note, body, spacing=1))
+
+
+class Plot(Titled):
+    def __init__(self, title: str, x: str, y: str = "") -> None:
+        self.view = pg.GraphicsView(background=None)
+        super().__init__(self.view, title)
         # A PlotItem would build menus and controls that are never used, at several times the cost.
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
         self.box.disableAutoRange()
@@ -32,7 +40,6 @@ class Plot(QWidget):
         grid.setSpacing(0)
         for item, place in ((self.y_axis, (0, 0)), (self.box, (0, 1)), (self.x_axis, (1, 1))):
             grid.addItem(item, *place)
-        self.view = pg.GraphicsView(background=None)
         self.view.setCentralItem(grid)
         self.view.setAntialiasing(True)
         self.view.setAcceptDrops(False)
@@ -45,7 +52,7 @@ class Plot(QWidget):
             axis.setLabel(text)
         self._items: dict[type, list[Any]] = defaultdict(list)
         self._used: dict[type, int] = defaultdict(int)
-        self.setLayout(column(self.title, self.note, self.view, spacing=1))
+        self.frame((0, 1), (0, 1))
         theme.changed.connect(self._take_colours)
         self._take_colours()
 
@@ -64,10 +71,13 @@ class Plot(QWidget):
         y: ArrayLike,
         colour: QColor,
         width: float = 1,
-        style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+        style: Qt.PenStyle = SOLID,
     ) -> None:
         width *= self.devicePixelRatioF()  # These pens are measured in the screen's own pixels.
         self._path(x, y, pg.mkPen(colour, width=width, style=style), QColor(0, 0, 0, 0))
+
+    def guide(self, x: ArrayLike, y: ArrayLike, style: Qt.PenStyle = DASHED) -> None:
+        self.line(x, y, theme.colour("disabled"), style=style)
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: QColor) -> None:
         outline = np.r_[x, np.flip(x)], np.r_[low, np.flip(high)]
@@ -90,11 +100,6 @@ class Plot(QWidget):
 
     def frame(self, x: tuple[float, float], y: tuple[float, float], padding: float = 0.02) -> None:
         self.box.setRange(xRange=x, yRange=y, padding=padding)
-
-    def on_hover(self, callback: Callable[[QPointF], None]) -> None:
-        """`callback` is given the pointer's place in the plot's own units."""
-        box = self.box
-        self.view.scene().sigMouseMoved.connect(lambda at: callback(box.mapSceneToView(at)))
 
     def _path(self, x: ArrayLike, y: ArrayLike, pen: QPen, fill: QColor) -> None:
         item = self.next(QGraphicsPathItem)

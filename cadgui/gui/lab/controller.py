@@ -1,0 +1,350 @@
+"""The one owner of the Lab's state. Widgets read it, call its methods and follow its signals."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from cadgui.data.roles import Roles
+from cadgui.errors import InputError
+from cadgui.gui.failures import explain
+from cadgui.gui.jobs import JobRunner, ignore
+from cadgui.gui.lab import tasks
+from cadgui.gui.lab.folders import data_name, new_study_folder
+from cadgui.gui.lab.state import DataState, ExternalState, LiveStudy, Phase, Preview
+from cadgui.phrases import duration
+from cadgui.progress import Progress, ProgressCallback
+from cadgui.study.dataset import Dataset
+from cadgui.study.events import Started
+from cadgui.study.plan import StudyPlan, load_preset, read_plan
+from cadgui.study.results import StudyResults
+from cadgui.study.storage import PLAN, has_started, load_results
+from cadgui.workflows.study import run_study
+
+T = TypeVar("T")
+DEFAULT_PRESET = "default"
+_PILOT_DELAY_MS = 700
+_REDRAW_MS = 150
+
+
+class LabController(QObject):
+    plan_changed = Signal()
+    data_changed = Signal()
+    status_changed = Signal()
+    """The phase, progress, estimate or problem, and with them what can be done now."""
+    results_changed = Signal()
+    """The study, its finished folds or the arm in focus."""
+    searches_changed = Signal()
+    external_changed = Signal()
+    data_opened = Signal()
+    study_opened = Signal()
+    """A study has been reopened, or has begun to run."""
+    message = Signal(str, str)
+    """A line for the page's banner, and its level. An empty line clears it."""
+    model_chosen = Signal(object)
+    cases_requested = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.phase = Phase.IDLE
+        self.plan = StudyPlan()
+        self.preset: str | None = DEFAULT_PRESET
+        self.workers: int | None = None
+        self.scheduler = ""
+        self.data = DataState()
+        self.study: LiveStudy | None = None
+        self.resumable: StudyResults | None = None
+        """The open study's results, if the plan only resumes that study or adds to it."""
+        self.external = ExternalState()
+        self.estimate = ""
+        self.problem = ""
+        """Why the last run failed."""
+        self._data_job, self._study_job, self._pilot_job = (JobRunner(self) for _ in range(3))
+        self._export_job, self._external_job = JobRunner(self), JobRunner(self)
+        self._export_job.changed.connect(self.status_changed)
+        self._pilot_timer = QTimer(self, singleShot=True, interval=_PILOT_DELAY_MS)
+        self._pilot_timer.timeout.connect(self._start_pilot)
+        self._fold_finished = False
+        self._redraw_timer = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._redraw_timer.timeout.connect(self._announce_events)
+
+    # What can be done now.
+
+    @property
+    def running(self) -> bool:
+        return self.phase not in (Phase.IDLE, Phase.OPENING)
+
+    @property
+    def finished(self) -> bool:
+        """Whether the open study's folder holds everything that the plan asks for."""
+        done = self.resumable
+        if not (done and done.written_up and len(self.plan.arms) == len(done.plan.arms)):
+            return False
+        return done.control is not None or not self.plan.shuffled_control
+
+    def can_run(self) -> bool:
+        has_data = bool(self.data.dataset or self.data.progress)
+        return has_data and self.phase is Phase.IDLE and not self.finished
+
+    def can_pause(self) -> bool:
+        return self.phase in (Phase.RUNNING, Phase.PAUSED)
+
+    def can_stop(self) -> bool:
+        return self.can_pause() or self.phase in (Phase.QUEUED, Phase.STARTING)
+
+    def can_export(self) -> bool:
+        idle = self.phase is Phase.IDLE and not self._export_job.busy
+        return idle and bool(self.study and self.study.results.best)
+
+    def can_save_arm(self) -> bool:
+        return self.can_export() and bool(self.study and self.study.is_complete(self.study.chosen))
+
+    # The data and the plan.
+
+    def open(self, path: Path) -> None:
+        """Open labelled data, a study's folder, or a study file that is yet to be run."""
+        self.tell("")
+        folder = path.parent if path.name == PLAN else path
+        try:
+            if self.running:
+                self.tell("A study is running. Stop it first: it can be resumed later.", "warning")
+            elif has_started(folder):
+                self._load_study(folder, Phase.OPENING, self._on_study_opened)
+            else:
+                self._open_data(folder / PLAN if (folder / PLAN).is_file() else path)
+        except (InputError, OSError) as error:
+            self.fail(explain(error))
+
+    def edit_plan(self, **changes: Any) -> None:
+        self._set_plan(self.plan.changed(**changes))
+
+    def edit_search(self, **changes: Any) -> None:
+        self.edit_plan(search=dict(self.plan.search) | changes)
+
+    def apply_preset(self, name: str) -> None:
+        self.preset, plan = name, self.plan
+        preset = StudyPlan() if name == DEFAULT_PRESET else load_preset(name)
+        preset = preset if self.data.has_images else preset.without_tensors()
+        self._set_plan(preset.changed(data=plan.data, roles=plan.roles, credit=plan.credit))
+
+    def set_computers(self, workers: int | None, scheduler: str) -> None:
+        self.workers, self.scheduler = workers, scheduler
+        self._set_plan(self.plan)
+
+    def _open_data(self, path: Path) -> None:
+        if path.suffix.lower() == ".toml":
+            plan = read_plan(path)
+            for arm in plan.arms:
+                tasks.method_summaries(arm)  # Refuses a method that does not exist.
+            if not (plan.data or self.plan.data):
+                raise InputError(f"{path.name} names no data. Open the data first.")
+            plan = plan if plan.data else plan.changed(data=self.plan.data, roles=self.plan.roles)
+            self.preset = None
+        else:
+            plan = self.plan.changed(data=path, roles=Roles(), credit="")
+        self._study_job.drop()
+        self.phase, self.study, self.data = Phase.IDLE, None, DataState()
+        self._set_plan(plan)
+        self.results_changed.emit()
+        self.data_opened.emit()
+
+    def _set_plan(self, plan: StudyPlan) -> None:
+        old, self.plan, self.problem = self.plan, plan, ""
+        self._match_plan_to_study()
+        read_anew = (plan.roles, plan.recipe) != (old.roles, old.recipe)
+        # A new study starts from the data as it is now, not as a saved study had it.
+        read_anew |= plan.data != self.data.path or (self.data.saved and not self.resumable)
+        if plan.data and read_anew:
+            self.resumable = None
+            self._set_data(DataState(plan.data, self.data.preview, Progress("Reading the data")))
+            work = partial(tasks.prepare_data, plan)
+            self._data_job.start(work, self._on_data_read, self._on_data_read, self._on_data_event)
+        self.tell("")
+        self.plan_changed.emit()
+        self._estimate_again()
+
+    def _set_data(self, data: DataState) -> None:
+        self.data = data
+        self.data_changed.emit()
+        self.status_changed.emit()
+
+    def _on_data_event(self, event: Preview | Progress) -> None:
+        self._set_data(self.data.after(event))
+
+    def _on_data_read(self, outcome: Dataset | str) -> None:
+        if isinstance(outcome, Dataset):
+            self._set_data(replace(self.data, progress=None, dataset=outcome))
+        else:
+            self._set_data(replace(self.data, progress=None, problem=_naming_fields(outcome)))
+        self._match_plan_to_study()
+        self._estimate_again()
+        if self.phase is Phase.QUEUED:
+            self._enter(Phase.IDLE)
+            self.run()
+
+    def _match_plan_to_study(self) -> None:
+        results, dataset = self.study.results if self.study else None, self.data.dataset
+        resumes = results and dataset and tasks.resumes(results, self.plan, dataset)
+        self.resumable = results if resumes else None
+
+    def _estimate_again(self) -> None:
+        self._pilot_job.drop()
+        self._pilot_timer.start()
+        self._set_estimate("")
+
+    def _start_pilot(self) -> None:
+        done = {arm.name for arm in self.resumable.arms if arm.complete} if self.resumable else ()
+        arms = [arm for arm in self.plan.arms if arm.name not in done]
+        if self.data.dataset and arms and not self.running:
+            self._set_estimate("Timing a short pilot…")
+            self._pilot_job.start(
+                partial(tasks.pilot, self.plan.changed(arms=arms), self.data.dataset, self.workers),
+                lambda seconds: self._set_estimate(f"About {duration(seconds)} on this computer."),
+                self._set_estimate,
+            )
+
+    def _set_estimate(self, estimate: str) -> None:
+        self.estimate = estimate
+        self.status_changed.emit()
+
+    # Running a study.
+
+    def run(self) -> None:
+        """Start or resume the study, as soon as its data is ready."""
+        if not self.can_run():
+            return
+        self._pilot_timer.stop()
+        self._pilot_job.drop()
+        self.estimate = self.problem = ""
+        if dataset := self.data.dataset:
+            folder = self.resumable.folder if self.resumable else new_study_folder(self.plan.data)
+            study = partial(run_study, self.plan, folder, self.workers, self.scheduler or None)
+            self._study_job.start(
+                lambda report: study(report, dataset),
+                self._show_results,
+                self._on_run_ended_early,
+                self._on_study_event,
+                self._on_run_ended_early,
+            )
+        self._enter(Phase.STARTING if dataset else Phase.QUEUED)
+
+    def toggle_pause(self) -> None:
+        self._enter(Phase.PAUSED if self.phase is Phase.RUNNING else Phase.RUNNING)
+        self._study_job.set_paused(self.phase is Phase.PAUSED)
+
+    def stop(self) -> None:
+        self._study_job.cancel()
+        self._enter(Phase.STOPPING if self._study_job.busy else Phase.IDLE)
+
+    def pick_arm(self, name: str) -> None:
+        if self.study:
+            self.study.picked = name
+            self.results_changed.emit()
+            self.status_changed.emit()
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        self.status_changed.emit()
+
+    def _on_study_event(self, event: object) -> None:
+        if isinstance(event, Started):
+            phase = Phase.RUNNING if self.phase is Phase.STARTING else self.phase
+            self._show_results(event.results, phase, event.fits_left)
+            self.tell("")
+            self.study_opened.emit()
+        elif self.study:
+            self._fold_finished |= self.study.follow(event)
+            if not self._redraw_timer.isActive():
+                self._redraw_timer.start()
+
+    def _announce_events(self) -> None:
+        """A running study sends events faster than they can be drawn, so they are gathered."""
+        (self.results_changed if self._fold_finished else self.searches_changed).emit()
+        self._fold_finished = False
+        self.status_changed.emit()
+
+    def _on_run_ended_early(self, problem: str = "") -> None:
+        """Show what the folder holds, which is what a resumed run will start from."""
+        self.problem = problem
+        if self.study:
+            self._load_study(self.study.results.folder, Phase.STOPPING, self._show_results)
+        else:
+            self._enter(Phase.IDLE)
+
+    def _load_study(self, folder: Path, phase: Phase, then: Callable[[StudyResults], None]) -> None:
+        def on_failed(problem: str) -> None:
+            self.fail(problem)
+            self._enter(Phase.IDLE)
+
+        self._study_job.start(lambda _: load_results(folder), then, on_failed)
+        self._enter(phase)
+
+    def _on_study_opened(self, results: StudyResults) -> None:
+        """A saved study brings its dataset, so its data need not be there any more."""
+        self._data_job.drop()
+        self.plan, self.preset = results.plan, None
+        self._set_data(DataState(self.plan.data, dataset=results.dataset, saved=True))
+        if self.plan.data:
+            work = partial(tasks.send_preview, self.plan.data, self.plan.roles)
+            self._data_job.start(work, ignore, ignore, self._on_data_event)
+        self._show_results(results)
+        self._set_plan(results.plan)
+        self.study_opened.emit()
+
+    def _show_results(
+        self, results: StudyResults, phase: Phase = Phase.IDLE, fits: int = 0
+    ) -> None:
+        old = self.study
+        picked = old.picked if old and old.results.folder == results.folder else None
+        self.study = LiveStudy(results, picked, fits)
+        self._match_plan_to_study()
+        self._enter(phase)
+        self.results_changed.emit()
+
+    # What comes out of a study.
+
+    def tell(self, text: str, level: str = "info") -> None:
+        self.message.emit(text, level)
+
+    def fail(self, text: str) -> None:
+        self.tell(text, "error")
+
+    def export(
+        self, text: str, work: Callable[[ProgressCallback], T], then: Callable[[T], object]
+    ) -> None:
+        """Make something of the results in the background, with `text` in the banner meanwhile."""
+
+        def on_done(result: T) -> None:
+            self.tell("")
+            then(result)
+
+        self.tell(f"{text}…")
+        self._export_job.start(work, on_done, self.fail)
+
+    def validate(self, model: str | None, path: Path | None, roles: Roles) -> None:
+        """Test a saved model, or with None the arm in focus, on the external data at `path`."""
+        state = ExternalState(path, self.external.preview, roles=roles, model=model)
+        if path:
+            arm = (self.study.results, self.study.chosen) if self.study and not model else None
+            subject = f"{arm[1] if arm else Path(model or '').name} on {data_name(path)}"
+            state = replace(state, subject=subject, progress=Progress("Validating"))
+            self._external_job.start(
+                partial(tasks.validate_externally, model or arm, path, roles),
+                lambda result: self._set_external(progress=None, validation=result),
+                lambda problem: self._set_external(progress=None, problem=_naming_fields(problem)),
+                lambda event: self._set_external(self.external.after(event)),
+            )
+        self._set_external(state)
+
+    def _set_external(self, state: ExternalState | None = None, **changes: Any) -> None:
+        self.external = replace(state or self.external, **changes)
+        self.external_changed.emit()
+
+
+def _naming_fields(message: str) -> str:
+    """Messages name the command line's options, which are fields here."""
+    return re.sub(r"with --(label|patient|positive)\b", "below", message)

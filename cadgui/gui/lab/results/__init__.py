@@ -1,0 +1,1 @@
+"""The views of a running or finished study, and of an external validation."""

@@ -1,0 +1,135 @@
+"""Three views that compare arms: their curves, their differences in AUC, and their features."""
+
+import numpy as np
+
+from cadgui.features.glossary import describe
+from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.results.plot import DOTTED, Plot, Titled
+from cadgui.gui.lab.state import LiveStudy
+from cadgui.gui.lab.view import StudyView
+from cadgui.gui.theme import theme
+from cadgui.gui.widgets import row
+from cadgui.gui.widgets.table import Cell, Table
+from cadgui.model.card import Estimate
+from cadgui.study.statistics.curves import calibration_curve, decision_curve, roc_curve
+
+_FEATURES_LISTED = 500
+
+
+class CurvesView(StudyView):
+    """ROC, calibration and decision curves of every arm."""
+
+    def __init__(self, lab: LabController) -> None:
+        super().__init__(lab)
+        self.roc = Plot("ROC", "False positive rate", "Sensitivity")
+        self.calibration = Plot("Calibration", "Predicted probability", "Observed share")
+        self.decision = Plot("Decision curve", "Threshold probability", "Net benefit")
+        self.calibration.note.setText("On the diagonal, probabilities come true.")
+        self.decision.note.setText("Dashes: treat everyone. Dots: treat no one.")
+        plots = (self.roc, 1), (self.calibration, 1), (self.decision, 1)
+        self.setLayout(row(*plots, margin=10, spacing=16))
+
+    def display(self, study: LiveStudy) -> None:
+        pooled = len(study.results.dataset.classes) > 2
+        self.roc.note.setText(
+            "Each class against the rest, pooled." if pooled else "The diagonal is chance."
+        )
+        with self.roc.redrawing(), self.calibration.redrawing(), self.decision.redrawing():
+            self.roc.guide([0, 1], [0, 1])
+            self.calibration.guide([0, 1], [0, 1])
+            self.decision.guide([0, 1], [0, 0], DOTTED)
+            for name in sorted(study.arms, key=lambda name: name == study.chosen):
+                predictions, chosen = study.arms[name].predictions, name == study.chosen
+                colour = theme.series(study.names.index(name), 255 if chosen else 170)
+                width = 2.5 if chosen else 1
+                thresholds, benefit, of_everyone = decision_curve(predictions)
+                self.roc.line(*roc_curve(predictions), colour, width)
+                self.calibration.line(*calibration_curve(predictions), colour, width)
+                self.decision.line(thresholds, benefit, colour, width)
+                if chosen:
+                    self.calibration.points(*calibration_curve(predictions), colour)
+                    self.decision.guide(thresholds, of_everyone)
+                    top = max(of_everyone[0], benefit.max(), 0.05)
+                    self.decision.frame((0, 1), (-0.15 * top, 1.05 * top))
+
+
+class _TableAndPlot(StudyView):
+    def __init__(self, lab: LabController, plot: Plot, plot_note: str) -> None:
+        super().__init__(lab)
+        self.table, self.plot = Table(), plot
+        self.heading = Titled(self.table)
+        plot.note.setText(plot_note)
+        self.setLayout(row((self.heading, 5), (plot, 3), margin=10, spacing=16))
+
+
+class DifferencesView(_TableAndPlot):
+    """The arm in focus against each other arm, on the same patients."""
+
+    def __init__(self, lab: LabController) -> None:
+        plot = Plot("Paired differences", "Difference in AUC")
+        plot.y_axis.hide()
+        super().__init__(lab, plot, "A line that crosses zero is no evidence of a difference.")
+
+    def display(self, study: LiveStudy) -> None:
+        differences, chosen = study.results.differences, study.chosen
+        self.heading.title.setText(f"{chosen} against the other arms")
+        self.heading.note.setText(
+            f"Intervals (95%) and p allow for all {len(differences)} comparisons in this study."
+            if differences
+            else "Arms are compared once two or more have finished."
+        )
+        rows: list[list[Cell]] = []
+        reach = 0.01
+        with self.plot.redrawing():
+            for pair in (d for d in differences if chosen in (d.first, d.second)):
+                sign, other = (1, pair.second) if pair.first == chosen else (-1, pair.first)
+                ends = pair.estimate.low, pair.estimate.high
+                value = sign * (pair.estimate.value or 0)
+                low, high = sorted(sign * (end or 0) for end in ends)
+                colour = theme.series(study.names.index(other))
+                self.plot.line([low, high], [-len(rows)] * 2, colour, 2)
+                self.plot.points([value], [-len(rows)], colour, 9)
+                reach = max(reach, -low, high)
+                estimate = Cell(str(Estimate(value=value, low=low, high=high)), value)
+                p = Cell(f"{max(pair.p, 0.001):.3f}", pair.p)
+                conclusion = Cell(pair.conclusion, colour="text" if pair.detectable else "muted")
+                rows.append([Cell(other, swatch=colour), estimate, p, conclusion])
+            self.plot.guide([0, 0], [1, -len(rows)])
+        self.plot.frame((-reach, reach), (-len(rows), 1), padding=0.05)
+        self.table.fill(["Against", "Difference in AUC", "p", "Conclusion"], rows)
+
+
+class FeaturesView(_TableAndPlot):
+    """Which features the arm in focus selects, and how steadily."""
+
+    def __init__(self, lab: LabController) -> None:
+        plot = Plot("Selection frequency", "Features, most often selected first", "Share of folds")
+        super().__init__(lab, plot, "A steady selector makes one sharp step.")
+
+    def display(self, study: LiveStudy) -> None:
+        arm, names = study.chosen_result, study.results.dataset.description.feature_names
+        frequency = arm.selection_frequency if arm else np.zeros(len(names))
+        folds = len(arm.folds) if arm else 0
+        order = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
+        listed = f" (the first {_FEATURES_LISTED})" if len(order) > _FEATURES_LISTED else ""
+        note = "It keeps every feature." if len(order) == len(names) else "Too few folds so far."
+        if arm and arm.stability is not None:
+            note = f"Stability {arm.stability:.2f}: 1 is one choice in every fold, 0 a random one."
+        self.heading.title.setText(f"Features selected by {study.chosen}{listed}")
+        self.heading.note.setText(note)
+        rows = [
+            [
+                Cell(names[place]),
+                Cell(f"{frequency[place] * folds:.0f} of {folds}", frequency[place]),
+                Cell("" if (words := describe(names[place])) == names[place] else words),
+            ]
+            for place in order[:_FEATURES_LISTED]
+        ]
+        self.table.fill(["Feature", "Folds", "In plain words"], rows)
+        shares, counts = np.unique(-frequency, return_counts=True)
+        x, y = np.r_[0, counts.cumsum()].repeat(2)[1:-1], -shares.repeat(2)
+        index = study.names.index(study.chosen)
+        with self.plot.redrawing():
+            self.plot.band(x, np.zeros(len(x)), y, theme.series(index, 70))
+            self.plot.line(x, y, theme.series(index), 2)
+        self.plot.frame((0, len(names)), (0, 1))

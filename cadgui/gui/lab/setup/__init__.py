@@ -1,0 +1,1 @@
+"""Setting a study up: its data, its plan, and the Run button."""

@@ -1,0 +1,194 @@
+"""The arms that the next run will compare, and the dialog that builds them."""
+
+import json
+from collections.abc import Callable
+from itertools import count, product
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
+
+from cadgui.errors import InputError
+from cadgui.gui.jobs import JobRunner
+from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.tasks import REGISTRIES, import_methods, method_summaries
+from cadgui.gui.lab.view import LabView
+from cadgui.gui.widgets import STRETCH, Label, button, column, framed, row, scrolling, tooltip
+from cadgui.gui.widgets.forms import Choice, FormDialog, TextField, form
+from cadgui.learn.arms import Arm, Parameters, check_arm
+from cadgui.registry import Entry, Registry
+
+
+class ArmList(LabView):
+    def __init__(self, lab: LabController) -> None:
+        super().__init__(lab, lab.plan_changed)
+        self._arms: tuple[Arm, ...] = ()
+        self._importing = JobRunner(self)
+        self.list = _list()
+        self.list.itemSelectionChanged.connect(self._enable_buttons)
+        self.list.itemDoubleClicked.connect(self._edit)
+        self.add_button = button("Add…", self.add)
+        self.edit_button = button("Edit…", self._edit)
+        self.remove_button = button("Remove", self._remove)
+        self.setLayout(
+            column(self.list, row(self.add_button, self.edit_button, self.remove_button))
+        )
+
+    def refresh(self) -> None:
+        if self._arms != self.lab.plan.arms:
+            arms = self._arms = self.lab.plan.arms
+            _fill(self.list, [(a.name, "\n".join([a.name, *method_summaries(a)])) for a in arms])
+            self.list.setFixedHeight(self.list.sizeHintForRow(0) * min(max(len(arms), 4), 8) + 8)
+            self._enable_buttons()
+
+    def add(self) -> None:
+        self._ask(Arm(selector="auto"), len(self._arms))
+
+    def _edit(self) -> None:
+        self._ask(self._arms[self.list.currentRow()], self.list.currentRow())
+
+    def _remove(self) -> None:
+        kept = [arm for i, arm in enumerate(self._arms) if not self.list.item(i).isSelected()]
+        self.lab.edit_plan(arms=kept)
+        self.refresh()
+
+    def _enable_buttons(self) -> None:
+        selected = len(self.list.selectedItems())
+        self.edit_button.setEnabled(selected == 1)
+        self.remove_button.setEnabled(0 < selected < len(self._arms))
+
+    def _ask(self, arm: Arm, place: int) -> None:
+        def open_dialog(_: None) -> None:
+            shape = self.lab.data.dataset.tensor_shape if self.lab.data.dataset else None
+            ArmDialog(arm, shape, lambda arms: self._replace(place, arms), self)
+
+        self._importing.start(import_methods, open_dialog, self.lab.fail)
+
+    def _replace(self, place: int, new: list[Arm]) -> None:
+        """Arms that are there already are not repeated, and each name stays unique."""
+        before, after = list(self._arms[:place]), self._arms[place + 1 :]
+        for arm in new:
+            if arm not in (*before, *after):
+                taken = {other.name for other in (*before, *after)}
+                if arm.name in taken:
+                    names = (f"{arm.name} {number}" for number in count(2))
+                    arm = arm.model_copy(update={"label": next(n for n in names if n not in taken)})
+                before.append(arm)
+        self.lab.edit_plan(arms=[*before, *after])
+
+
+class ArmDialog(FormDialog):
+    """Each combination of the chosen selectors, tuners and classifiers becomes an arm."""
+
+    def __init__(
+        self,
+        arm: Arm,
+        tensor_shape: tuple[int, ...] | None,
+        on_built: Callable[[list[Arm]], None],
+        parent: QWidget,
+    ) -> None:
+        self._arm, self._tensor_shape = arm, tensor_shape
+        self.choosers = [MethodChooser(registry, arm) for registry in REGISTRIES]
+        self.name = TextField(arm.label or "", "optional")
+        hint = "Hold Ctrl to choose several: each combination becomes an arm. "
+        hint += "A parameter that you set is not tuned."
+        rows = [("", framed(row(*self.choosers, spacing=16))), ("Name", self.name)]
+        super().__init__(
+            "Arms", hint, rows, "OK", lambda: on_built(self._arms()), self._arms, parent
+        )
+        self.resize(820, 640)
+
+    def _arms(self) -> list[Arm]:
+        combinations = list(product(*(chooser.chosen() for chooser in self.choosers)))
+        if not combinations:
+            raise InputError("Choose one or more from each list.")
+        arms, old, typed = [], self._arm, self.name.value()
+        for combination in combinations:
+            fields: Parameters = {"label": None}
+            for registry, (name, values) in zip(REGISTRIES, combination, strict=True):
+                fields |= {registry.kind: name, f"{registry.kind}_parameters": values}
+            arm = old.model_copy(update=fields)
+            check_arm(arm, self._tensor_shape)
+            settings = [f"{k} {v}" for _, values in combination for k, v in values.items()]
+            label = f"{arm.name} ({', '.join(settings)})" if settings else None
+            # A name that was not retyped describes the old arm, and would mislabel a new one.
+            still_fits = typed != old.label or arm == old.model_copy(update={"label": None})
+            if typed and still_fits and len(combinations) == 1:
+                label = typed
+            arms.append(arm.model_copy(update={"label": label}))
+        return arms
+
+
+class MethodChooser(QWidget):
+    """The methods of one kind, above the parameters of the one clicked last."""
+
+    def __init__(self, registry: Registry, arm: Arm) -> None:
+        super().__init__()
+        self._registry = registry
+        first, given = getattr(arm, registry.kind), getattr(arm, f"{registry.kind}_parameters")
+        self.forms = {first: ParameterForm(registry[first], given)}
+        self._stack, self._summary = QStackedWidget(), Label(role="muted", wrap=True)
+        self.list = _list()
+        self.list.setFixedHeight(240)
+        _fill(self.list, [(name, entry.summary) for name, entry in registry.items()])
+        self.list.currentTextChanged.connect(self._show_method)
+        self.list.setCurrentRow(list(registry).index(first))
+        details = scrolling(column(self._summary, self._stack, STRETCH))
+        self.setLayout(column(Label(registry.kind.capitalize(), "heading"), self.list, details))
+
+    def chosen(self) -> list[tuple[str, Parameters]]:
+        names = [item.text() for item in sorted(self.list.selectedItems(), key=self.list.row)]
+        return [(name, self.forms[name].values() if name in self.forms else {}) for name in names]
+
+    def _show_method(self, name: str) -> None:
+        if name not in self.forms:
+            self.forms[name] = ParameterForm(self._registry[name], {})
+        self._stack.addWidget(self.forms[name])
+        self._stack.setCurrentWidget(self.forms[name])
+        self._summary.setText(self._registry[name].summary)
+
+
+class ParameterForm(QWidget):
+    """A method's own parameters. One left empty keeps its default, and stays open to the tuner."""
+
+    def __init__(self, method: Entry, given: Parameters) -> None:
+        super().__init__()
+        self.fields: dict[str, Choice | TextField] = {}
+        for name, parameter in method.parameters().items():
+            hint = "default" + f" ({_text(parameter.default)})" * (parameter.default is not None)
+            options = {_text(choice): "" for choice in parameter.choices}
+            field = self.fields[name] = Choice(options) if options else TextField(hint=hint)
+            if isinstance(field, Choice):
+                field.insertItem(0, hint, "")
+            field.put("" if given.get(name) is None else _text(given[name]))
+        self.setLayout(form(*((name.replace("_", " "), it) for name, it in self.fields.items())))
+
+    def values(self) -> Parameters:
+        """Return what was typed, unchecked: that is for `check_arm`."""
+        values = {name: _value(field.value()) for name, field in self.fields.items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text or None
+
+
+def _list() -> QListWidget:
+    widget = QListWidget()
+    widget.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+    widget.setProperty("role", "field")
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return widget
+
+
+def _fill(widget: QListWidget, entries: list[tuple[str, str]]) -> None:
+    widget.clear()
+    for text, tip in entries:
+        QListWidgetItem(text, widget).setToolTip(tooltip(tip))

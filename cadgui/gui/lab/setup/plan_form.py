@@ -1,0 +1,117 @@
+"""The plan of the next run as a form: recipe, arms and budget, with the rest on request."""
+
+from functools import partial
+
+from cadgui.features.recipes import load_recipe, recipe_names
+from cadgui.gui import pickers
+from cadgui.gui.lab.controller import DEFAULT_PRESET, LabController
+from cadgui.gui.lab.folders import set_studies_folder, studies_folder
+from cadgui.gui.lab.setup.arms import ArmList
+from cadgui.gui.lab.view import LabView
+from cadgui.gui.widgets import Banner, Label, button, column, framed, set_tooltip
+from cadgui.gui.widgets.forms import Choice, Field, FormRow, NumberField, TextField, TickBox, form
+from cadgui.learn.arms import SearchSettings
+from cadgui.learn.costs import COSTS
+from cadgui.study.plan import load_preset, preset_names
+from cadgui.study.results import OPTIMISTIC_NOTICE
+
+# The label and the tooltip of each setting of a study file that has a field. The others, such as
+# a preset's decision rule, stay as they are.
+_SETTINGS = {
+    "recipe": ("Recipe", "The features to measure."),
+    "evaluations": ("Evaluations", "Each selector's budget in each fold."),
+    "folds": ("Folds", "Each patient is held out in one of them."),
+    "repeats": ("Repeats", "Each repeat draws new folds, with its own seed."),
+    "tuner_evaluations": ("Tuner budget", "Evaluations for each tuner in each fold."),
+    "inner_folds": ("Inner folds", "A search scores its candidates on these."),
+    "cost": ("Cost", "What the searches minimise."),
+    "cost_weight": ("Weight of misses", "False alarms get the rest of the weight."),
+    "size_penalty": ("Size penalty", "The share of a subset's cost that is its size."),
+    "seed": ("Seed", "The same seed gives the same results."),
+    "shuffled_control": ("", "Run the best arm on shuffled labels: it should fail."),
+    "optimistic": ("", OPTIMISTIC_NOTICE),
+    "credit": ("Data credit", "For the report and the model's card."),
+}
+
+
+class PlanForm(LabView):
+    def __init__(self, lab: LabController) -> None:
+        super().__init__(lab, lab.plan_changed, lab.data_changed)
+        self.fields: dict[str, Field] = {}
+        presets = {DEFAULT_PRESET: "The recommended selector against the baselines"}
+        self.preset = Choice(presets | {name: load_preset(name).summary for name in preset_names()})
+        self.preset.setPlaceholderText("as in the study")
+        self.preset.edited.connect(lambda: lab.apply_preset(self.preset.value()))
+        self._recipe = Choice({name: load_recipe(name).summary for name in recipe_names()})
+        self._recipe.offer_file("from a file…", "Choose a recipe", "Recipes (*.toml)")
+        self._weight = NumberField(0, 0, 1, decimals=10, step=0.1)
+        self.workers = NumberField(0, 0, 1024, zero="all cores")
+        self.scheduler = TextField(hint="tcp://host:8786")
+        for field in (self.workers, self.scheduler):
+            field.edited.connect(
+                lambda: lab.set_computers(self.workers.value(), self.scheduler.value())
+            )
+        self.arms, self.warning = ArmList(lab), Banner()
+        self.more = button("More settings", self._toggle_options, "link")
+        self._folder = button("Change…", self._choose_folder)
+
+        self._top = form(
+            ("Preset", self.preset, "A paper's arms and settings."),
+            *self._rows(recipe=self._recipe),
+        )
+        budget = self._rows(
+            evaluations=NumberField(1, 1, 10**7, step=500),
+            folds=NumberField(2, 2, 1000),
+            repeats=NumberField(1, 1, 1000),
+        )
+        self._options = form(
+            *self._rows(
+                tuner_evaluations=NumberField(0, 0, 10**6, step=50, zero="automatic"),
+                inner_folds=NumberField(2, 2, 1000),
+                cost=Choice({name: entry.summary for name, entry in COSTS.items()}),
+                cost_weight=self._weight,
+                size_penalty=NumberField(0, 0, 1, decimals=10, step=0.01),
+                seed=NumberField(0, 0, 2**31 - 1),
+                shuffled_control=TickBox("Shuffled-label control"),
+                optimistic=TickBox("Optimistic protocol"),
+                credit=TextField(hint="whom the data is from"),
+            ),
+            ("Workers", self.workers, "How many folds run at once."),
+            ("Cluster", self.scheduler, "A Dask scheduler's address. Empty is this computer."),
+            ("Studies folder", self._folder, str(studies_folder())),
+        )
+        self.options = framed(self._options)
+        self.options.hide()
+        arms = column(Label("Arms to compare", "heading"), self.arms)
+        rest = column(Label("Budget", "heading"), form(*budget), self.more, self.options)
+        self.setLayout(column(self._top, arms, rest, self.warning, spacing=14))
+
+    def refresh(self) -> None:
+        plan = self.lab.plan
+        values = dict(plan) | dict(plan.search)
+        for name, field in self.fields.items():
+            field.follow(values[name])
+        self.preset.setCurrentIndex(self.preset.findData(self.lab.preset))
+        self._top.setRowVisible(self._recipe, self.lab.data.has_images)
+        self._options.setRowVisible(self._weight, plan.search.cost == "weighted")
+        self.warning.warn(OPTIMISTIC_NOTICE if plan.optimistic else "")
+
+    def _rows(self, **fields: NumberField | Choice | TickBox | TextField) -> list[FormRow]:
+        """Bind fields to the plan's settings of the same names."""
+        self.fields |= fields
+        for name, field in fields.items():
+            field.edited.connect(partial(self._on_edited, name))
+        return [(_SETTINGS[name][0], field, _SETTINGS[name][1]) for name, field in fields.items()]
+
+    def _on_edited(self, name: str, *_: object) -> None:
+        edit = self.lab.edit_search if name in SearchSettings.model_fields else self.lab.edit_plan
+        edit(**{name: self.fields[name].value()})
+
+    def _toggle_options(self) -> None:
+        self.options.setVisible(self.options.isHidden())
+        self.more.setText("More settings" if self.options.isHidden() else "Fewer settings")
+
+    def _choose_folder(self) -> None:
+        if folder := pickers.folder("Keep studies in", studies_folder()):
+            set_studies_folder(folder)
+            set_tooltip(self._folder, str(folder))
