@@ -62,18 +62,20 @@ def _ultrasound(window: MainWindow, setup: Setup) -> Rows:
     review.use_model("breast-ultrasound")
     review.open_cases(read_cases(manifest).cases)
     review.open_paths([series])
-    freeze = wait(lambda: not review.importer.busy and session.opened)
+    freeze = wait(lambda: not session.imports.tasks and session.current.file)
     yield Comparison(
         "Longest freeze in an import", freeze, limit=FREEZE, note=f"{name}, 300 slices"
     )
 
     opening, assessing = [], []
-    for case in session.order[1:11]:
+    for case in session.listed[1:11]:
         idle(0.2)
-        opening.append(_respond(window, partial(session.choose, case), lambda: session.opened))
-        wait(lambda: session.finding.result)
-        assert session.lesion
-        assessing.append(_assess(window, session.lesion.roi))
+        opening.append(
+            _respond(window, partial(session.open_case, case), lambda: session.current.file)
+        )
+        wait(lambda: session.current.lesion.result)
+        assert session.current.lesion.outline
+        assessing.append(_assess(window, session.current.lesion.outline.roi))
     yield Comparison("Next case", median(opening), limit=0.1, note=_worst(opening))
     yield Comparison("Outline to assessment", median(assessing), limit=0.15, note=_worst(assessing))
 
@@ -83,7 +85,7 @@ def _mammogram(window: MainWindow, setup: Setup, model: Path) -> Rows:
     path = write_dicom(setup.folder / "mammogram.dcm", texture(*MAMMOGRAM), "MG", packed=True)
     review.use_model(model)
     review.open_paths([path])
-    freeze = wait(lambda: session.image and session.image.shape[1:] == MAMMOGRAM)
+    freeze = wait(lambda: session.current.image and session.current.image.shape[1:] == MAMMOGRAM)
     yield Comparison("Longest freeze in a decode", freeze, limit=FREEZE, note="JPEG 2000")
     idle(0.5)
     boxes = [(x, 1500, x + 400, 1900) for x in range(300, 2800, 500)]
@@ -116,8 +118,8 @@ def _study(window: MainWindow, setup: Setup) -> Rows:
 def _assess(window: MainWindow, roi: Roi) -> float:
     review = window.review
     draw = partial(review.viewer.gestures.drawn.emit, roi)
-    seconds = _respond(window, draw, lambda: review.session.finding.result)
-    result = review.session.finding.result
+    seconds = _respond(window, draw, lambda: review.session.current.lesion.result)
+    result = review.session.current.lesion.result
     assert result and result.assessment, "no model assessed the outline"
     return seconds
 

@@ -10,19 +10,19 @@ from pydicom import uid
 from cadgui.imaging.roi import Roi
 from cadgui.model.storage import load_model, save_model
 from cadgui.review.importing import import_paths
-from cadgui.review.records import Imported, Lesion, NotImported, StoredCase
+from cadgui.review.records import Imported, NotImported, Outline, StoredCase
 from tests.imaging.dicom_files import write_dicom
 
 
-def arrival(name="scan", lesions=(), **facts):
+def arrival(name="scan", outlines=(), **facts):
     return Imported(
-        StoredCase(name, Path(f"{name}.png"), content_hash=f"hash of {name}", **facts), lesions
+        StoredCase(name, Path(f"{name}.png"), content_hash=f"hash of {name}", **facts), outlines
     )
 
 
 def square(corner=2, side=6, name="Lesion", frame=0, **facts):
     roi = Roi.rectangle((corner, corner, corner + side, corner + side))
-    return Lesion(0, 0, name, frame, roi, **facts)
+    return Outline(name, frame, roi, **facts)
 
 
 def speckle(shape=(48, 64), seed=0):

@@ -11,12 +11,12 @@ from cadgui.errors import InputError
 from cadgui.imaging.image import Image
 from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card
+from cadgui.model.risk import modality_caveat, percentages, track_record
 from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
 from cadgui.report.evidence import evidence_parts
 from cadgui.report.reading_list import identifying, refusal
 from cadgui.review.assessing import open_model
-from cadgui.review.records import Finding, Reading, Result, StoredCase
-from cadgui.review.wording import percentages, proviso, track_record
+from cadgui.review.records import CaseReview, Lesion, Result, StoredCase
 from cadgui.study.statistics.metrics import METRICS
 
 _PICTURE_HEIGHT = 72 * mm
@@ -24,13 +24,13 @@ _PICTURE_HEIGHT = 72 * mm
 
 def write_case_report(
     path: Path,
-    reading: Reading,
+    review: CaseReview,
     image: Image | None,
     pictures: Mapping[int, Array],
     identifiers: bool = False,
 ) -> None:
     """`pictures` are RGB uint8 renderings by frame. A table's row has no image and no pictures."""
-    case = reading.case
+    case = review.case
     parts: list[Flowable] = [text(case.name if identifiers else case.alias, "title")]
     parts.append(text(_summary(case, image), "muted"))
     if identifiers:
@@ -44,9 +44,9 @@ def write_case_report(
         parts.append(
             KeepTogether([PdfPicture(pixels, WIDTH, _PICTURE_HEIGHT), text(caption, "label")])
         )
-    for finding in reading.findings:
-        parts += _finding(case, finding, several_frames, identifiers)
-    results = {f.result.model_source: f.result for f in reading.findings if f.result and f.answer}
+    for lesion in review.lesions:
+        parts += _lesion(case, lesion, several_frames, identifiers)
+    results = {f.result.model_source: f.result for f in review.lesions if f.result and f.assessment}
     parts += map(_about, results.values())
     write_pdf(path, f"Report on {case.alias}", parts)
 
@@ -63,51 +63,55 @@ def _summary(case: StoredCase, image: Image | None) -> str:
     return " · ".join(filter(None, [*facts, case.state, "flagged" * case.flagged]))
 
 
-def _finding(
-    case: StoredCase, finding: Finding, several_frames: bool, identifiers: bool
+def _lesion(
+    case: StoredCase, lesion: Lesion, several_frames: bool, identifiers: bool
 ) -> Iterator[Flowable]:
-    lesion, opinion, answer = finding.lesion, finding.opinion, finding.answer
-    result = finding.result or Result()
+    outline, reading, assessment = lesion.outline, lesion.reading, lesion.assessment
+    result = lesion.result or Result()
     title = "Assessment"
-    if lesion:
-        title = f"{lesion.name}, slice {lesion.frame + 1}" if several_frames else lesion.name
-    unaided = opinion.unaided and f"Before seeing the model: {opinion.unaided}"
-    views = [("Reader", opinion.verdict or "no opinion", unaided)]
-    if answer:
-        views += [("Model", answer.verdict, result.model), _probability(answer)]
+    if outline:
+        title = f"{outline.name}, slice {outline.frame + 1}" if several_frames else outline.name
+    unaided = reading.unaided and f"Before seeing the model: {reading.unaided}"
+    views = [("Reader", reading.verdict or "no opinion", unaided)]
+    if assessment:
+        views += [("Model", assessment.verdict, result.model), _probability(assessment)]
     else:
         status = result.assessment.status if result.assessment else "not assessed"
         views.append(("Model", status, refusal(result, identifiers)))
     yield section(title, tiles(views))
-    card = _card(result) if answer else None
-    if warnings := " ".join(_warnings(case, finding, card)):
+    card = _card(result) if assessment else None
+    if warnings := " ".join(_warnings(case, lesion, card)):
         yield notice(warnings)
-    if opinion.notes:
-        yield text(f"Reader's notes: {opinion.notes}")
-    if answer and card and (record := track_record(card, answer)):
+    if reading.notes:
+        yield text(f"Reader's notes: {reading.notes}")
+    if assessment and card and (record := track_record(card, assessment)):
         yield text(f"The model's record: {record}")
     if facts := dict(result.in_words()):
         widths = [6 + max(map(len, fact)) for fact in facts.items()]
         yield table(list(facts), [list(facts.values())], widths)
-    if answer and answer.evidence:
-        yield KeepTogether(evidence_parts(answer))
+    if assessment and assessment.evidence:
+        yield KeepTogether(evidence_parts(assessment))
 
 
-def _probability(answer: Assessment) -> tuple[str, str, str]:
-    title = f"Probability of {answer.subject}"
-    probability, threshold = percentages(answer.probabilities[answer.subject], answer.threshold)
-    if answer.threshold is not None:
+def _probability(assessment: Assessment) -> tuple[str, str, str]:
+    title = f"Probability of {assessment.subject}"
+    probability, threshold = percentages(
+        assessment.probabilities[assessment.subject], assessment.threshold
+    )
+    if assessment.threshold is not None:
         return title, probability, f"The threshold is {threshold}"
-    others = ((name, p) for name, p in answer.probabilities.items() if name != answer.subject)
+    others = (
+        (name, p) for name, p in assessment.probabilities.items() if name != assessment.subject
+    )
     return title, probability, ", ".join(f"{name} {percentages(p, None)[0]}" for name, p in others)
 
 
-def _warnings(case: StoredCase, finding: Finding, card: Card | None) -> Iterator[str]:
-    if finding.disagrees:
+def _warnings(case: StoredCase, lesion: Lesion, card: Card | None) -> Iterator[str]:
+    if lesion.disagrees:
         yield "The reader and the model disagree."
-    if answer := finding.answer:
-        yield from answer.warnings
-    if card and (condition := proviso(card, case)):
+    if assessment := lesion.assessment:
+        yield from assessment.warnings
+    if card and (condition := modality_caveat(card, case.modality)):
         yield condition
 
 

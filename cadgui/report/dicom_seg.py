@@ -15,7 +15,7 @@ from cadgui.files import replacing
 from cadgui.imaging.dicom.datasets import frame_count, frame_group, number, read_dataset, text
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import Image
-from cadgui.review.records import Lesion
+from cadgui.review.records import Outline
 
 _REQUIRED_BUT_MAY_BE_EMPTY = (
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyDate", "StudyTime"),
@@ -24,7 +24,7 @@ _REQUIRED_BUT_MAY_BE_EMPTY = (
 _LONGEST_LABEL = 64
 
 
-def write_seg(path: Path, image: Image, lesions: Sequence[Lesion]) -> None:
+def write_seg(path: Path, image: Image, lesions: Sequence[Outline]) -> None:
     """Write one binary segment per lesion, each tied to the frame that it was drawn on.
 
     highdicom takes only parallel slices at distinct positions, which cine loops, phases and
@@ -72,7 +72,7 @@ def write_seg(path: Path, image: Image, lesions: Sequence[Lesion]) -> None:
         seg.save_as(draft)
 
 
-def _segment(index: int, lesion: Lesion) -> hd.seg.SegmentDescription:
+def _segment(index: int, lesion: Outline) -> hd.seg.SegmentDescription:
     # A label is one line without backslashes, which separate DICOM values.
     label = " ".join(lesion.name.replace("\\", "/").split())[:_LONGEST_LABEL]
     return hd.seg.SegmentDescription(

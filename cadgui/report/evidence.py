@@ -13,8 +13,8 @@ _MOST_ROWS = 8
 _RANGE_WIDTH, _PUSH_WIDTH = 120, 50
 
 
-def evidence_parts(answer: Assessment) -> list[Flowable]:
-    shown = answer.evidence[:_MOST_ROWS]
+def evidence_parts(assessment: Assessment) -> list[Flowable]:
+    shown = assessment.evidence[:_MOST_ROWS]
     strongest = max(abs(item.push) for item in shown) or 1
     rows = [
         (
@@ -29,13 +29,13 @@ def evidence_parts(answer: Assessment) -> list[Flowable]:
     header = ("Feature", "Value", "Against training cases", "", "Push")
     caption = (
         "Boxes hold the middle half of a class and whiskers 90%; the black line is this case. "
-        f"Push is the log-odds that the value adds towards {answer.subject}."
+        f"Push is the log-odds that the value adds towards {assessment.subject}."
     )
-    if len(shown) < len(answer.evidence):
+    if len(shown) < len(assessment.evidence):
         caption += f" The {len(shown)} strongest features are shown."
     return [
         table(header, rows, (46, 10, 26, 11, 7), numbers=(4,)),
-        key([(series(index), name) for index, name in enumerate(answer.probabilities)]),
+        key([(series(index), name) for index, name in enumerate(assessment.probabilities)]),
         text(caption, "caption"),
     ]
 

@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cadgui.files import write_csv
-from cadgui.review.records import Asymmetry, Finding, Reading, Result, StoredCase
+from cadgui.review.records import Asymmetry, CaseReview, Lesion, Result, StoredCase
 
 
-def write_reading_list(path: Path, readings: Iterable[Reading], identifiers: bool = False) -> None:
+def write_reading_list(
+    path: Path, reviews: Iterable[CaseReview], identifiers: bool = False
+) -> None:
     write_csv(
         path,
         (
-            _case(reading.case, identifiers) | _finding(finding, identifiers)
-            for reading in readings
-            for finding in reading.findings
+            _case(review.case, identifiers) | _lesion(lesion, identifiers)
+            for review in reviews
+            for lesion in review.lesions
         ),
         encoding="utf-8-sig",  # Without the mark, Excel garbles accents.
     )
@@ -42,18 +44,18 @@ def _case(case: StoredCase, identifiers: bool) -> dict[str, object]:
     }
 
 
-def _finding(finding: Finding, identifiers: bool) -> dict[str, object]:
-    lesion, opinion, answer = finding.lesion, finding.opinion, finding.answer
-    result = finding.result or Result()
+def _lesion(lesion: Lesion, identifiers: bool) -> dict[str, object]:
+    outline, reading, assessment = lesion.outline, lesion.reading, lesion.assessment
+    result = lesion.result or Result()
     measured = result.measurements
     return {
-        "lesion": lesion and lesion.name,
-        "frame": lesion and lesion.frame,
-        "reader_verdict": opinion.verdict,
-        "reader_verdict_unaided": opinion.unaided,
-        "model_verdict": answer and answer.verdict,
-        "disagreement": _yes_or_no(finding.disagrees) if answer and opinion.verdict else None,
-        "notes": opinion.notes,
+        "lesion": outline and outline.name,
+        "frame": outline and outline.frame,
+        "reader_verdict": reading.verdict,
+        "reader_verdict_unaided": reading.unaided,
+        "model_verdict": assessment and assessment.verdict,
+        "disagreement": _yes_or_no(lesion.disagrees) if assessment and reading.verdict else None,
+        "notes": reading.notes,
         "longest_diameter": measured and measured.longest_diameter,
         "area": measured and measured.area,
         "length_unit": measured and measured.length_unit,
@@ -63,10 +65,12 @@ def _finding(finding: Finding, identifiers: bool) -> dict[str, object]:
         "model": result.model,
         "status": result.assessment.status if result.assessment else "not assessed",
         "reason": refusal(result, identifiers),
-        "warnings": answer and " ".join(answer.warnings),
-        "stable": _yes_or_no(answer.stable) if answer and answer.stable is not None else None,
-        "threshold": answer and answer.threshold,
-        **{f"p_{name}": p for name, p in (answer.probabilities if answer else {}).items()},
+        "warnings": assessment and " ".join(assessment.warnings),
+        "stable": _yes_or_no(assessment.stable)
+        if assessment and assessment.stable is not None
+        else None,
+        "threshold": assessment and assessment.threshold,
+        **{f"p_{name}": p for name, p in (assessment.probabilities if assessment else {}).items()},
     }
 
 

@@ -1,98 +1,131 @@
 """Measuring a case's outlines, and putting each to the first model that accepts it."""
 
-from collections.abc import Callable, Iterator
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from cadgui.errors import CannotAssess, InputError
 from cadgui.features.measurements import measure
-from cadgui.imaging.image import CELSIUS, Image
 from cadgui.model.assessment import Assessment
-from cadgui.model.model import Model
-from cadgui.model.storage import load_model
-from cadgui.review.offer import Offer, model_stamp
-from cadgui.review.records import Content, Lesion, Reading, Result
-from cadgui.review.thermography import asymmetry
+from cadgui.progress import Progress, ProgressCallback
+from cadgui.review.candidates import CandidateModels, ModelLibrary, model_stamp
+from cadgui.review.opening import open_case
+from cadgui.review.outline_kinds import OUTLINE_KINDS
+from cadgui.review.records import CaseReview, Content, Outline, Result
+from cadgui.review.thermography import compare_with_mirror, is_thermogram
+from cadgui.segment.regions import REGIONS
+
+if TYPE_CHECKING:
+    from cadgui.model.model import Model
+
+_PAUSE_SECONDS = 0.002
+"""Lets the window's thread run between a table's rows."""
 
 
 def open_model(source: str) -> Model:
     return _read_model(source, model_stamp(source))
 
 
-def assess(reading: Reading, content: Content, offer: Offer) -> Reading:
-    """The reading with a result for every finding."""
-    findings = (
-        finding
-        if offer.is_answered(finding)
-        else replace(finding, result=_result(finding.lesion, content, offer))
-        for finding in reading.findings
+def load_models(sources: Sequence[str]) -> dict[str, Model | str]:
+    """Return each model, or why it cannot be loaded."""
+    models: dict[str, Model | str] = {}
+    for source in sources:
+        try:
+            models[source] = open_model(source)
+        except InputError as error:
+            models[source] = str(error)
+    return models
+
+
+def assess(review: CaseReview, content: Content, models: CandidateModels) -> CaseReview:
+    """Return the case with a result for every lesion."""
+    lesions = (
+        it if models.has_assessed(it) else replace(it, result=_result(it.outline, content, models))
+        for it in review.lesions
     )
-    return replace(reading, findings=tuple(findings))
+    return replace(review, lesions=tuple(lesions))
 
 
-def _result(lesion: Lesion | None, content: Content, offer: Offer) -> Result:
-    if isinstance(content, Image):
-        return _image_result(lesion, content, offer)
-    return _consult(offer, lambda model: model.recipe is None, lambda model: model.assess(content))
+def assess_all(
+    reviews: Sequence[CaseReview], library: ModelLibrary, report: ProgressCallback
+) -> int:
+    """Report each case that it assesses, and return how many could not be opened."""
+    failures = 0
+    pairs = ((review, library.candidates(review.case)) for review in reviews)
+    queue = [(it, models) for it, models in pairs if not all(map(models.has_assessed, it.lesions))]
+    for done, (review, models) in enumerate(queue):
+        report(Progress("Assessing", done, len(queue)))
+        time.sleep(_PAUSE_SECONDS)
+        try:
+            file = open_case(review.case)
+            case = replace(review.case, content_hash=file.content_hash)
+            report(assess(replace(review, case=case), file.content, models))
+        except InputError:
+            failures += 1
+    return failures
 
 
-def _image_result(lesion: Lesion | None, image: Image, offer: Offer) -> Result:
-    frame = image.frame(lesion.frame if lesion else 0)
-    mask = lesion.roi.mask(frame.shape) if lesion else None
+def _result(outline: Outline | None, image: Content, models: CandidateModels) -> Result:
+    if isinstance(image, dict):
+        return _consult(models, lambda model: not model.recipe, lambda model: model.assess(image))
+    frame = image.frame(outline.frame if outline else 0)
+    mask = outline.roi.mask(frame.shape) if outline else None
 
     def fits(model: Model) -> bool:
-        wants_breasts = model.recipe is not None and model.recipe.region == "breasts"
-        if wants_breasts and lesion and not lesion.breasts:
+        region = model.recipe and model.recipe.region
+        if outline and region in OUTLINE_KINDS and region != outline.kind:
             return False
         # Of a picture that states no modality, the reader should hear why a model turns it down.
         return model.suits(frame) if frame.modality else model.card.unit == frame.unit
 
     def ask(model: Model) -> Assessment | None:
-        needs_none = model.recipe and model.recipe.region == "whole" and image.shape[0] == 1
-        answers = lesion or needs_none or not model.suits(frame)
+        needs_none = model.recipe and REGIONS[model.recipe.region].ignores_outline
+        answers = outline or (needs_none and image.shape[0] == 1) or not model.suits(frame)
         return model.diagnose(frame, mask) if answers else None
 
-    result = _consult(offer, fits, ask)
-    if lesion and mask is not None:
+    result = _consult(models, fits, ask)
+    if outline and mask is not None:
+        kind = OUTLINE_KINDS.get(outline.kind)
         with suppress(CannotAssess):  # A model that suits has given the reason already.
-            if not lesion.breasts:
+            if not kind:
                 result = replace(result, measurements=measure(frame, mask))
-            if frame.unit == CELSIUS:
-                result = replace(result, asymmetry=asymmetry(frame, mask, lesion.breasts))
+            if is_thermogram(frame):
+                compare = kind.compare_sides if kind else compare_with_mirror
+                result = replace(result, asymmetry=compare(frame, mask))
     return result
 
 
 def _consult(
-    offer: Offer, fits: Callable[[Model], bool], ask: Callable[[Model], Assessment | None]
+    models: CandidateModels,
+    fits: Callable[[Model], bool],
+    ask: Callable[[Model], Assessment | None],
 ) -> Result:
     """The first verdict, or else the first refusal. An assessment of None awaits an outline."""
     refusal = None
     try:
-        for source, model in _models(offer):
-            if offer.insisted or fits(model):
+        for source, model in load_models(models.sources).items():
+            if isinstance(model, str):
+                if models.chosen:
+                    raise InputError(model)
+            elif models.chosen or fits(model):
                 assessment = ask(model)
-                result = Result(None, model.card.name, assessment, source, offer.basis)
+                result = Result(None, model.card.name, assessment, source, models.basis)
                 if assessment is None or assessment.status == "ok":
                     return result
                 refusal = refusal or result
     except InputError as error:
         # An error, whose message may hold a path, and which exports therefore keep to themselves.
-        return Result(assessment=Assessment(status="error", reason=str(error)), basis=offer.basis)
-    return refusal or Result(basis=offer.basis)
-
-
-def _models(offer: Offer) -> Iterator[tuple[str, Model]]:
-    for source in offer.sources:
-        try:
-            model = open_model(source)
-        except InputError:
-            if offer.insisted:
-                raise
-        else:
-            yield source, model
+        return Result(assessment=Assessment(status="error", reason=str(error)), basis=models.basis)
+    return refusal or Result(basis=models.basis)
 
 
 @lru_cache(16)
 def _read_model(source: str, stamp: object) -> Model:
+    from cadgui.model.storage import load_model  # Only now, for a quick start.
+
     return load_model(source)

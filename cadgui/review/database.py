@@ -26,7 +26,7 @@ CREATE TABLE revisions (
     name TEXT NOT NULL,
     frame INTEGER NOT NULL,
     roi TEXT,
-    breasts INTEGER NOT NULL,
+    breasts INTEGER NOT NULL, -- The outline's kind, by number: 0 is a lesion.
     label TEXT NOT NULL,
     undone INTEGER NOT NULL DEFAULT 0
 );

@@ -60,7 +60,7 @@ class Display:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class DisplayFrame:
     """One frame, made ready to draw at any zoom."""
 
     index: int
@@ -71,7 +71,7 @@ class Picture:
     """Windows that follow from its values."""
 
     @classmethod
-    def of(cls, image: Image, index: int) -> "Picture":
+    def of(cls, image: Image, index: int) -> "DisplayFrame":
         frame = image.frame(index)
         values = frame.pixels if frame.unit == CELSIUS or frame.colour is None else frame.colour
         if values.dtype not in _WARPABLE:

@@ -1,72 +1,93 @@
 """Outlines as PNG masks, and as a manifest for the Lab. Each export gets a new folder."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from cadgui.data.cases import Case
-from cadgui.data.manifests import write_manifest
 from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.imaging.image import Image
-from cadgui.imaging.masks import write_mask
+from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.review.locating import CHANGED, trouble
-from cadgui.review.opening import open_case
-from cadgui.review.records import Lesion, Reading, StoredCase
+from cadgui.review.opening import CHANGED, file_problem, open_case
+from cadgui.review.outline_kinds import LESION
+from cadgui.review.records import NO_LESION, UNSURE, CaseReview, Outline, StoredCase
 
 
 def export_masks(
     parent: Path,
-    readings: Sequence[Reading],
+    reviews: Sequence[CaseReview],
     identifiers: bool = False,
     report: ProgressCallback = silent,
 ) -> Path:
     """One PNG a lesion, and `cases.csv`: with identifiers a manifest, else only a list."""
     folder = _new_folder(parent, "masks")
-    rows = _write_masks(folder, readings, identifiers, report)
+    rows = _write_masks(folder, reviews, identifiers, report)
     if identifiers:
-        write_manifest(folder / "cases.csv", (row for _, _, row in rows))
+        _write_manifest(folder, (row for _, _, row in rows))
     else:
         listing = (
-            {"case": case.alias, "lesion": lesion.name, "frame": lesion.frame, "mask": row.name}
-            for case, lesion, row in rows
+            {"case": case.alias, "lesion": outline.name, "frame": outline.frame, "mask": row.name}
+            for case, outline, row in rows
         )
         write_csv(folder / "cases.csv", listing)
     return folder
 
 
 def export_for_lab(
-    parent: Path, readings: Sequence[Reading], report: ProgressCallback = silent
-) -> Path:
-    """A manifest of a lesson's readings."""
+    parent: Path, reviews: Sequence[CaseReview], report: ProgressCallback = silent
+) -> tuple[Path, str]:
+    """Write a manifest of the labelled outlines, and return it with a sentence about its labels."""
+    labelled = [it for review in reviews if (it := _labelled(review)).lesions]
+    if not labelled:
+        raise InputError("Outline some cases like this one and give your opinion of each first.")
     folder = _new_folder(parent, "lab-cases")
-    rows = _write_masks(folder, readings, False, report)
+    rows = _write_masks(folder, labelled, False, report)
+    lesions = [lesion for review in labelled for lesion in review.lesions]
     # Without a patient, the image at least keeps its own lesions in one fold.
     cases = (
-        replace(row, label=lesion.label, patient=case.patient or case.alias)
-        for case, lesion, row in rows
+        replace(row, label=outline.label or it.reading.verdict, patient=case.patient or case.alias)
+        for (case, outline, row), it in zip(rows, lesions, strict=True)
     )
-    write_manifest(folder / "cases.csv", cases)
-    return folder / "cases.csv"
+    truths = sum(bool(outline.label) for _, outline, _ in rows)
+    return _write_manifest(folder, cases), (
+        f"{counted(len(rows), 'outline')}, {truths:,} with the label that came with them and "
+        f"{len(rows) - truths:,} with your opinion."
+    )
 
 
 def unchanged_image(case: StoredCase) -> Image | None:
     """The image that the outlines were drawn on; None for a table's row."""
-    opened = open_case(case)
-    if opened.content_hash != case.content_hash:
+    file = open_case(case)
+    if file.content_hash != case.content_hash:
         raise InputError("Its file has changed. Open the case again and check it.")
-    return opened.content if isinstance(opened.content, Image) else None
+    return file.content if isinstance(file.content, Image) else None
 
 
-def without_stale_results(reading: Reading) -> Reading:
-    """Its file may have changed since the reader last opened it."""
-    if trouble(reading.case) != CHANGED:
-        return reading
-    return replace(reading, findings=tuple(replace(it, result=None) for it in reading.findings))
+def without_stale_results(review: CaseReview) -> CaseReview:
+    """Its file may have changed since the reader last file it."""
+    if file_problem(review.case) != CHANGED:
+        return review
+    return replace(review, lesions=tuple(replace(it, result=None) for it in review.lesions))
+
+
+def _labelled(review: CaseReview) -> CaseReview:
+    """Return the case with only those lesions that have a label, or else a definite verdict."""
+    # Anatomy that models take in place of a lesion is what a new model should learn from too.
+    kind = next((it.kind for it in review.outlines if it.kind != LESION), LESION)
+    pairs = [(it, it.outline) for it in review.lesions if it.outline and it.outline.kind == kind]
+    # A case's label does not say which of several lesions earned it.
+    shared = review.case.label if len(pairs) == 1 else ""
+    lesions = (
+        replace(lesion, outlines=(replace(outline, label=outline.label or shared),))
+        for lesion, outline in pairs
+        if (outline.label or shared or lesion.reading.verdict) not in ("", UNSURE, NO_LESION)
+    )
+    return replace(review, lesions=tuple(lesions))
 
 
 def _file_stem(case: StoredCase, identifiers: bool) -> str:
@@ -75,32 +96,41 @@ def _file_stem(case: StoredCase, identifiers: bool) -> str:
 
 
 def _write_masks(
-    folder: Path, readings: Sequence[Reading], identifiers: bool, report: ProgressCallback
-) -> list[tuple[StoredCase, Lesion, Case]]:
+    folder: Path, reviews: Sequence[CaseReview], identifiers: bool, report: ProgressCallback
+) -> list[tuple[StoredCase, Outline, Case]]:
+    from cadgui.imaging.masks import write_mask
+
     rows = []
-    outlined = [reading for reading in readings if reading.lesions]
-    for done, reading in enumerate(outlined):
+    outlined = [review for review in reviews if review.outlines]
+    for done, review in enumerate(outlined):
         report(Progress("Writing masks", done, len(outlined)))
-        case = reading.case
+        case = review.case
         try:
             image = unchanged_image(case)
         except InputError as error:
             raise InputError(f"The export stopped at {case.name}. {error}") from error
         assert image, "only images have outlines"
-        for number, lesion in enumerate(reading.lesions, 1):
+        for number, outline in enumerate(review.outlines, 1):
             mask = folder / f"{_file_stem(case, identifiers)}_lesion-{number}_mask.png"
-            write_mask(mask, lesion.roi.mask(image.shape))
+            write_mask(mask, outline.roi.mask(image.shape))
             row = Case(
                 mask.name,
                 case.files[0].parent if case.members else case.path,
                 mask,
-                frame=lesion.frame if image.shape[0] > 1 else None,
+                frame=outline.frame if image.shape[0] > 1 else None,
                 calibration=case.calibration,
                 patient=case.patient,
                 series=case.files[0].name if case.members else "",
             )
-            rows.append((case, lesion, row))
+            rows.append((case, outline, row))
     return rows
+
+
+def _write_manifest(folder: Path, cases: Iterable[Case]) -> Path:
+    from cadgui.data.manifests import write_manifest
+
+    write_manifest(folder / "cases.csv", cases)
+    return folder / "cases.csv"
 
 
 def _new_folder(parent: Path, kind: str) -> Path:

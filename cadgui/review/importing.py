@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import combinations, count
 from pathlib import Path
 
+from cadgui.arrays import Mask
 from cadgui.data.cases import Case, CaseList
 from cadgui.data.loading import OutlinedImage, image_files, load_image, load_regions
 from cadgui.data.roles import order_classes
@@ -16,13 +17,13 @@ from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.formats import errors_about
 from cadgui.imaging.image import Image
+from cadgui.imaging.roi import Roi
 from cadgui.imaging.scanning import Scan, ScannedImage, bare_name, scan
 from cadgui.progress import Progress, ProgressCallback
-from cadgui.review.display import Picture
-from cadgui.review.locating import content_hash
-from cadgui.review.opening import open_case
-from cadgui.review.records import Imported, Lesion, NotImported, Reading, StoredCase
-from cadgui.review.thermography import lesion_from_mask, with_breasts
+from cadgui.review.display import DisplayFrame
+from cadgui.review.opening import content_hash, open_case
+from cadgui.review.outline_kinds import OUTLINE_KINDS
+from cadgui.review.records import CaseReview, Imported, NotImported, Outline, StoredCase
 from cadgui.segment.cases import load_outlined
 
 MOST_ROWS = 5_000
@@ -30,7 +31,9 @@ _Images = dict[tuple[Path, ...], list[Case]]
 """The rows that describe each image, by its files."""
 
 
-def import_paths(paths: Sequence[Path], current: Reading | None, report: ProgressCallback) -> None:
+def import_paths(
+    paths: Sequence[Path], current: CaseReview | None, report: ProgressCallback
+) -> None:
     """A SEG or RTSTRUCT goes to its image among `paths`, or else to the `current` case."""
     paths = [_absolute(path) for path in paths]
     found = scan(paths, report)
@@ -49,12 +52,12 @@ def import_paths(paths: Sequence[Path], current: Reading | None, report: Progres
         if described.isdisjoint([files[0], rows[0].path])
     }
     unused = [it for it in found.skipped if it.kind != "table" and it.path not in described]
-    outlines = {it.path: it.reason for it in unused if it.kind == "mask"}
+    mask_files = {it.path: it.reason for it in unused if it.kind == "mask"}
     for item in unused:
         if item.kind != "mask":
             report(NotImported(item.path.name, item.reason))
-    _import_images(images, outlines, report)
-    for path, reason in outlines.items():
+    _import_images(images, mask_files, report)
+    for path, reason in mask_files.items():
         if images or current is None:
             report(NotImported(path.name, reason))
         else:
@@ -65,42 +68,42 @@ def import_cases(cases: Sequence[Case], report: ProgressCallback) -> None:
     _import_images(_by_image(cases, report), {}, report)
 
 
-def import_outlines(path: Path, reading: Reading, report: ProgressCallback) -> None:
+def import_outlines(path: Path, review: CaseReview, report: ProgressCallback) -> None:
     """Add a mask file's regions to a case. A flat mask goes on the slice that was looked at."""
     try:
-        image = open_case(reading.case).content
+        image = open_case(review.case).content
         if not isinstance(image, Image):
             raise InputError("Outlines need an image, and this case is a table's row.")
         is_flat = path.suffix.lower() in (".png", ".bmp", ".jpg", ".jpeg", ".pgm")
-        row = Case("", reading.case.path, path, frame=reading.case.frame if is_flat else None)
-        lesions, notes = _outlines(row, image)
-        if not lesions:
+        row = Case("", review.case.path, path, frame=review.case.frame if is_flat else None)
+        outlines, notes = _outlines(row, image)
+        if not outlines:
             raise InputError("It marks no pixel of this image.")
     except InputError as error:
         report(_refusal(path, error))
     else:
-        report(Imported(replace(reading.case, notes=notes), _named(lesions, len(reading.lesions))))
+        report(Imported(replace(review.case, notes=notes), _named(outlines, len(review.outlines))))
 
 
-def _import_images(images: _Images, outlines: dict[Path, str], report: ProgressCallback) -> None:
-    """Removes from `outlines` the files that found their image."""
+def _import_images(images: _Images, mask_files: dict[Path, str], report: ProgressCallback) -> None:
+    """Removes from `mask_files` the files that found their image."""
     names = Counter(files[0].name for files in images)
     for done, rows in enumerate(images.values()):
         report(Progress("Adding case", done, len(images)))
         try:
-            _import_image(rows, outlines, names[rows[0].path.name] > 1, report)
+            _import_image(rows, mask_files, names[rows[0].path.name] > 1, report)
         except InputError as error:
             report(_refusal(rows[0].path, error))
 
 
 def _import_image(
-    rows: Sequence[Case], outlines: dict[Path, str], has_namesake: bool, report: ProgressCallback
+    rows: Sequence[Case], mask_files: dict[Path, str], has_namesake: bool, report: ProgressCallback
 ) -> None:
     """`rows` describe one image. An outline that cannot be read costs only itself."""
     first = rows[0]
     image = load_image(first)
-    lesions, notes, refusals = [], list(image.notes), []
-    strays = [it for it in outlines if image.header.instances and "_mask" not in it.name]
+    outlines, notes, refusals = [], list(image.notes), []
+    strays = [it for it in mask_files if image.header.instances and "_mask" not in it.name]
     for row in (*rows, *(replace(first, mask=it, frame=None, columns={}) for it in strays)):
         try:
             if row.calibration != first.calibration:
@@ -110,38 +113,55 @@ def _import_image(
             if row.mask not in strays:  # Else it belongs to another image.
                 refusals.append(_refusal(row.mask or row.path, error))
             continue
-        lesions += [replace(it, label="" if row.mask in strays else row.label) for it in found]
+        outlines += [replace(it, label="" if row.mask in strays else row.label) for it in found]
         notes += said
         if found and row.mask in strays:
-            del outlines[row.mask]
-    lesions = with_breasts(image, lesions)
-    frame = lesions[0].frame if lesions else first.frame
+            del mask_files[row.mask]
+    outlines = _detected(image, outlines) + outlines
+    frame = outlines[0].frame if outlines else first.frame
     in_range = frame is not None and frame < image.shape[0]
-    picture = Picture.of(image, frame or 0 if in_range else image.shape[0] // 2)
+    shown = DisplayFrame.of(image, frame or 0 if in_range else image.shape[0] // 2)
     case = replace(
         _stored(first, image, has_namesake),
         label=first.label if len({row.label for row in rows}) == 1 else "",
-        frame=picture.index,
+        frame=shown.index,
         notes=tuple(dict.fromkeys(notes)),
     )
-    for event in (Imported(case, _named(lesions), picture.thumbnail()), *refusals):
+    for event in (Imported(case, _named(outlines), shown.thumbnail()), *refusals):
         report(event)
 
 
-def _outlines(row: Case, image: Image) -> tuple[list[Lesion], tuple[str, ...]]:
+def _outlines(row: Case, image: Image) -> tuple[list[Outline], tuple[str, ...]]:
     """With their notes. A manifest's row means one region, and a loose mask file all of its own."""
     regions: Iterable[OutlinedImage] = ()
     if row.mask and not row.columns:
         regions = load_regions(row, image)
     elif row.mask or row.box or row.frame is not None:
         regions = [load_outlined(row, image)]
-    lesions, notes = [], []
+    outlines, notes = [], []
     for region in regions:
         frame, mask = region.on_frame()
         if mask is not None and mask.any():
-            lesions.append(lesion_from_mask(mask, region.frame, image, region.region))
+            outlines.append(_outline(mask, region.frame, image, region.region))
             notes += frame.notes
-    return lesions, tuple(dict.fromkeys(notes))
+    return outlines, tuple(dict.fromkeys(notes))
+
+
+def _outline(mask: Mask, frame: int, image: Image, name: str) -> Outline:
+    for key, kind in OUTLINE_KINDS.items():
+        if kind.suits(image) and kind.matches(mask):
+            return Outline(kind.title, frame, Roi.from_mask(mask), key)
+    return Outline(name, frame, Roi.from_mask(mask))
+
+
+def _detected(image: Image, given: list[Outline]) -> list[Outline]:
+    """Return the anatomy that this image's models need, and that did not come with it."""
+    return [
+        Outline(kind.title, 0, Roi.from_mask(mask), key)
+        for key, kind in OUTLINE_KINDS.items()
+        if kind.suits(image) and image.shape[0] == 1 and all(it.kind != key for it in given)
+        if (mask := kind.detect(image)) is not None
+    ]
 
 
 def _stored(row: Case, image: Image, has_namesake: bool) -> StoredCase:
@@ -172,9 +192,9 @@ def _members(files: tuple[Path, ...]) -> tuple[str, ...]:
     return tuple(file.name for file in files) if files[1:] else ()
 
 
-def _named(lesions: Sequence[Lesion], after: int = 0) -> tuple[Lesion, ...]:
+def _named(outlines: Sequence[Outline], after: int = 0) -> tuple[Outline, ...]:
     numbers = count(after + 1)
-    return tuple(replace(it, name=it.name or f"Lesion {next(numbers)}") for it in lesions)
+    return tuple(replace(it, name=it.name or f"Lesion {next(numbers)}") for it in outlines)
 
 
 def _refusal(path: Path, error: InputError) -> NotImported:

@@ -1,31 +1,43 @@
-"""The order and filter of the worklist."""
+"""The order and filter of the worklist, and what it says of each case."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from cadgui.model.assessment import Assessment
-from cadgui.review.records import StoredCase
+from cadgui.phrases import counted
+from cadgui.review.records import CaseReview, StoredCase
 from cadgui.review.workspace import Workspace
 
 _STATES = ("in progress", "unread", "done")
 
 
-def foremost(workspace: Workspace, case: StoredCase) -> Assessment | None:
-    """The assessment with the highest probability, of those that the reader may see."""
-    findings = () if workspace.hides_model(case.id) else workspace.reading(case.id).findings
-    answers = filter(None, (finding.answer for finding in findings))
-    return max(answers, key=_probability, default=None)
-
-
-def _probability(answer: Assessment | None) -> float:
-    return answer.probabilities[answer.subject] if answer else -1
+def highest_risk(review: CaseReview) -> Assessment | None:
+    """Return the assessment with the highest probability."""
+    assessments = filter(None, (lesion.assessment for lesion in review.lesions))
+    return max(assessments, key=_probability, default=None)
 
 
 def disagrees(workspace: Workspace, case: StoredCase) -> bool:
-    if case.state == "unread" or workspace.hides_model(case.id):
-        return False
-    return any(finding.disagrees for finding in workspace.reading(case.id).findings)
+    return case.state != "unread" and any(it.disagrees for it in workspace.review(case.id).lesions)
+
+
+def assessment_summary(reviews: Sequence[CaseReview], failures: int) -> str:
+    """Say how many cases have an assessment, and why the others have none."""
+    results = ([lesion.result for lesion in review.lesions if lesion.result] for review in reviews)
+    assessed = sum(any(it.accepted or it.hidden for it in each) for each in results)
+    bare = sum(review.case.row is None and not review.outlines for review in reviews)
+    refused = len(reviews) - assessed - bare - failures
+    text = f"{assessed:,} of {counted(len(reviews), 'case')} assessed."
+    text += f" {bare:,} without an outline." if bare else ""
+    text += f" {failures:,} could not be opened." if failures else ""
+    return text + (f" {refused:,} that no model accepts." if refused > 0 else "")
+
+
+def _probability(assessment: Assessment | None) -> float:
+    return assessment.probabilities[assessment.subject] if assessment else -1
 
 
 def _naturally(name: str) -> str:
@@ -38,7 +50,9 @@ ORDERS: dict[str, Callable[[Workspace, StoredCase], Any]] = {
     "By name": lambda _, case: _naturally(case.name),
     "By date": lambda _, case: case.date,
     "By state": lambda _, case: (not case.flagged, _STATES.index(case.state)),
-    "By probability": lambda workspace, case: -_probability(foremost(workspace, case)),
+    "By probability": lambda workspace, case: (
+        -_probability(highest_risk(workspace.review(case.id)))
+    ),
 }
 FILTERS: dict[str, Callable[[Workspace, StoredCase], bool]] = {
     "All cases": lambda _, case: True,
@@ -50,21 +64,25 @@ FILTERS: dict[str, Callable[[Workspace, StoredCase], bool]] = {
 }
 
 
-def listed(workspace: Workspace, order: str, only: str, search: str) -> list[list[StoredCase]]:
-    """Groups of cases. By patient, a group is one patient's; otherwise each case stands alone."""
-    cases = [
-        case
-        for case in workspace.cases.values()
-        if search.casefold() in f"{case.name} {case.patient} {case.modality} {case.date}".casefold()
-        if FILTERS[only](workspace, case)
-    ]
+@dataclass(frozen=True)
+class WorklistQuery:
+    order: str = BY_PATIENT
+    only: str = "All cases"
+    search: str = ""
 
-    def in_order(group: list[StoredCase]) -> list[StoredCase]:
-        return sorted(group, key=lambda case: ORDERS[order](workspace, case))
-
-    if order != BY_PATIENT:
-        return [[case] for case in in_order(cases)]
-    groups: dict[str | int, list[StoredCase]] = {}
-    for case in cases:
-        groups.setdefault(case.patient or case.id, []).append(case)
-    return [in_order(group) for group in groups.values()]
+    def groups(self, workspace: Workspace) -> list[list[StoredCase]]:
+        """By patient, a group is one patient's cases; otherwise each case stands alone."""
+        cases = [
+            it
+            for it in workspace.cases.values()
+            if self.search.casefold()
+            in f"{it.name} {it.patient} {it.modality} {it.date}".casefold()
+            if FILTERS[self.only](workspace, it)
+        ]
+        key = partial(ORDERS[self.order], workspace)
+        if self.order != BY_PATIENT:
+            return [[case] for case in sorted(cases, key=key)]
+        groups: dict[str | int, list[StoredCase]] = {}
+        for case in cases:
+            groups.setdefault(case.patient or case.id, []).append(case)
+        return [sorted(group, key=key) for group in groups.values()]

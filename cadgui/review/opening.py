@@ -1,23 +1,33 @@
-"""Reading a stored case's file. The last few stay in memory, so that paging is instant."""
+"""A stored case's files: reading them, knowing them by content, and finding them after a move.
 
+The readers are imported on first use, because the window loads this module before it shows.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cadgui.data.cases import Case
-from cadgui.data.loading import load_image
-from cadgui.data.sources import read_data
-from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
 from cadgui.formats import errors_about
 from cadgui.imaging.image import Image
-from cadgui.review.display import Picture
-from cadgui.review.locating import content_hash, is_missing
+from cadgui.progress import Progress, ProgressCallback, silent
+from cadgui.review.display import DisplayFrame
 from cadgui.review.records import FileContent, StoredCase
+
+if TYPE_CHECKING:
+    from cadgui.data.tables import FeatureTable
+
+CHANGED = "File has changed"
 
 
 def open_case(case: StoredCase) -> FileContent:
-    if is_missing(case):
+    """The last few stay in memory, so that paging is instant."""
+    if _is_missing(case):
         raise InputError("Its file has been moved, renamed or deleted. The outlines are kept.")
     with errors_about(case.path):
         found = content_hash(case.files)
@@ -30,20 +40,97 @@ def open_case(case: StoredCase) -> FileContent:
         return FileContent(dict(zip(table.feature_names, values, strict=True)), found)
     # Without the reader's progress, which must not empty the cache.
     bare = Case("", case.path, calibration=case.calibration, members=case.members, notes=case.notes)
-    opened = _image(bare, found)
-    if case.frame and isinstance(image := opened.content, Image):
-        return replace(opened, picture=Picture.of(image, min(case.frame, image.shape[0] - 1)))
-    return opened
+    file = _image(bare, found)
+    if case.frame and isinstance(image := file.content, Image):
+        return replace(file, frame=DisplayFrame.of(image, min(case.frame, image.shape[0] - 1)))
+    return file
+
+
+def preload(cases: Sequence[StoredCase], report: ProgressCallback) -> None:
+    for case in cases:
+        report(None)
+        with suppress(InputError):  # The reader hears of it on reaching the case.
+            open_case(case)
+
+
+def content_hash(files: Sequence[Path]) -> str:
+    """It depends on neither their names nor their order."""
+    digests = []
+    for file in files:
+        status = file.stat()
+        digests.append(_digest(file, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
+
+
+def _is_missing(case: StoredCase) -> bool:
+    return not all(file.is_file() for file in case.files)
+
+
+def file_problem(case: StoredCase) -> str:
+    """What is wrong with a case's file, in a few words; empty if nothing is."""
+    try:
+        return "" if content_hash(case.files) == case.content_hash else CHANGED
+    except OSError:
+        return "File not found"
+
+
+def survey(cases: Sequence[StoredCase], report: ProgressCallback = silent) -> dict[int, str]:
+    """Return, by case, what is wrong with each file that is missing or has changed."""
+    problems = {}
+    for done, case in enumerate(cases):
+        report(Progress("Checking files", done, len(cases)))
+        if found := file_problem(case):
+            problems[case.id] = found
+    return problems
+
+
+def find_moved(
+    cases: Sequence[StoredCase], folder: Path, report: ProgressCallback = silent
+) -> list[StoredCase]:
+    """Those missing cases whose very content is somewhere in `folder`, with their new paths."""
+    missing = [case for case in cases if _is_missing(case)]
+    files = sorted(path for path in folder.resolve().rglob("*") if path.is_file())
+    found = []
+    for done, case in enumerate(missing):
+        for candidate in _candidates(case, files):
+            report(Progress("Looking for moved files", done, len(missing)))
+            with suppress(OSError):
+                if content_hash(candidate.files) == case.content_hash:
+                    found.append(candidate)
+                    break
+    return found
+
+
+def _candidates(case: StoredCase, files: list[Path]) -> Iterator[StoredCase]:
+    """Files of the same name come first; a single file may also have been renamed."""
+    name = case.files[0].name
+    depth = len(Path(case.members[0]).parts) if case.members else 0
+    for file in files:
+        if file.name == name:
+            yield replace(case, path=[file, *file.parents][min(depth, len(file.parents))])
+    if not case.members:
+        yield from (replace(case, path=file) for file in files if file.suffix == case.path.suffix)
+
+
+@lru_cache(50_000)
+def _digest(file: Path, stamp: object) -> bytes:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 @lru_cache(5)
 def _image(case: Case, found: str) -> FileContent:
+    from cadgui.data.loading import load_image
+
     image = load_image(case)
-    return FileContent(image, found, Picture.of(image, 0))
+    return FileContent(image, found, DisplayFrame.of(image, 0))
 
 
 @lru_cache(2)
-def _table(path: Path, found: str) -> FeatureTable:
+def _table(path: Path, found: str) -> "FeatureTable":
+    from cadgui.data.sources import read_data
+    from cadgui.data.tables import FeatureTable
+
     table = read_data(path)
     if not isinstance(table, FeatureTable):
         raise InputError(f"{path.name} is no longer a feature table.")

@@ -1,6 +1,7 @@
 """What the workspace holds, as immutable values that are safe to hand to another thread."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
 from cadgui.data.cases import Case
@@ -8,7 +9,9 @@ from cadgui.features.measurements import Measurements
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.model.assessment import Assessment
-from cadgui.review.display import Picture
+from cadgui.review.display import DisplayFrame
+from cadgui.review.outline_kinds import LESION
+from cadgui.review.thermography import Asymmetry
 
 State = Literal["unread", "in progress", "done"]
 UNSURE = "unsure"
@@ -46,48 +49,30 @@ class StoredCase(Case):
 
 
 @dataclass(frozen=True)
-class Lesion:
-    """One revision of a named outline. Every edit makes a revision with a number of its own."""
+class Outline:
+    """One revision of a lesion's outline on one image. Every edit makes a new revision."""
 
-    id: int
-    """Zero, like `revision`, until the workspace has stored it."""
-    revision: int
     name: str
     frame: int
     roi: Roi
-    breasts: bool = False
-    """Whether it outlines a thermogram's two breasts rather than a lesion."""
+    kind: str = LESION
+    """Or one of `OUTLINE_KINDS`."""
     label: str = ""
     """As `StoredCase.label`, which it overrides."""
+    lesion_id: int = 0
+    """Zero, like `revision`, until the workspace has stored it."""
+    revision: int = 0
 
 
 @dataclass(frozen=True)
-class Opinion:
-    """The reader's own view, kept apart from the model's."""
+class Reading:
+    """One reader's opinion of a lesion."""
 
     verdict: str = ""
     """A class name, UNSURE, NO_LESION, or empty while there is none."""
     notes: str = ""
     unaided: str = ""
     """The last verdict that was given before any model's had been shown."""
-
-
-@dataclass(frozen=True)
-class Asymmetry:
-    """Mean temperatures in °C: of an outline and its mirror image, or of the two breasts."""
-
-    first: float
-    second: float
-    mirror: Roi | None = None
-    """None for the breasts, of which the patient's right is `first`."""
-
-    def in_words(self) -> list[tuple[str, str]]:
-        """(label, text) pairs."""
-        first, second = f"{self.first:.1f} °C", f"{self.second:.1f} °C"
-        difference = f"{self.first - self.second:+.1f} °C"
-        if self.mirror:
-            return [("Mirrored outline", second), ("This side less the other", difference)]
-        return [("Right breast", first), ("Left breast", second), ("Right less left", difference)]
 
 
 @dataclass(frozen=True)
@@ -101,8 +86,15 @@ class Result:
     model_source: str = ""
     """What `load_model` takes. It may be a path, so it stays out of exports."""
     basis: str = ""
-    """A digest of the models that were on offer. With others, it is computed again."""
+    """A digest of the candidate models. With others, it is computed again."""
     asymmetry: Asymmetry | None = None
+    hidden: bool = False
+    """Whether it has an assessment that is kept from a second reader."""
+
+    @property
+    def accepted(self) -> Assessment | None:
+        """The assessment, if the model accepted the lesion and came to a verdict."""
+        return self.assessment if self.assessment and self.assessment.status == "ok" else None
 
     def in_words(self) -> list[tuple[str, str]]:
         """All that was measured, as (label, text) pairs."""
@@ -111,41 +103,59 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A lesion with both views of it. `lesion` is None for a case that has no outline."""
+class Lesion:
+    """A lesion with its outlines, the reader's opinion and the model's.
 
-    lesion: Lesion | None
-    opinion: Opinion
-    result: Result | None
-    """None until the present outline has been assessed."""
+    A case that has no outline has one lesion without any, which stands for the whole case.
+    """
+
+    outlines: tuple[Outline, ...] = ()
+    reading: Reading = Reading()
+    result: Result | None = None
+    """None until the present outlines have been assessed."""
 
     @property
-    def answer(self) -> Assessment | None:
+    def outline(self) -> Outline | None:
+        """Its outline on this case's image."""
+        return self.outlines[0] if self.outlines else None
+
+    @property
+    def id(self) -> int:
+        return self.outline.lesion_id if self.outline else 0
+
+    @property
+    def assessment(self) -> Assessment | None:
         """The model's assessment, if it came to a verdict."""
-        assessment = self.result.assessment if self.result else None
-        return assessment if assessment and assessment.status == "ok" else None
+        return self.result.accepted if self.result else None
 
     @property
     def disagrees(self) -> bool:
         """Whether the reader chose another of the model's classes, or dismissed its alarm."""
-        chosen, answer = self.opinion.verdict, self.answer
-        if answer is None:
+        chosen, assessment = self.reading.verdict, self.assessment
+        if assessment is None:
             return False
         if chosen == NO_LESION:
-            return answer.verdict == answer.subject and answer.threshold is not None
-        return chosen in answer.probabilities and chosen != answer.verdict
+            return assessment.verdict == assessment.subject and assessment.threshold is not None
+        return chosen in assessment.probabilities and chosen != assessment.verdict
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Everything known about a case. It has at least one finding."""
+class CaseReview:
+    """A case with its lesions, of which it has at least one."""
 
     case: StoredCase
-    findings: tuple[Finding, ...]
+    lesions: tuple[Lesion, ...]
+    blinded: bool = False
+    """Whether its assessments are kept from a second reader, who still owes a verdict."""
 
     @property
-    def lesions(self) -> tuple[Lesion, ...]:
-        return tuple(finding.lesion for finding in self.findings if finding.lesion)
+    def outlines(self) -> tuple[Outline, ...]:
+        return tuple(lesion.outline for lesion in self.lesions if lesion.outline)
+
+    def free_name(self) -> str:
+        """Return the first of Lesion 1, Lesion 2 and so on that no outline has."""
+        taken = {outline.name for outline in self.outlines}
+        return next(name for n in count(1) if (name := f"Lesion {n}") not in taken)
 
 
 @dataclass(frozen=True)
@@ -153,7 +163,7 @@ class Imported:
     """What importing reports for one case: itself, and the outlines that came with it."""
 
     case: StoredCase
-    lesions: tuple[Lesion, ...] = ()
+    outlines: tuple[Outline, ...] = ()
     thumbnail: bytes = b""
     """A PNG."""
 
@@ -175,5 +185,5 @@ class FileContent:
     content: Content
     content_hash: str
     """Of the file as it is now, which may not be as the workspace remembers it."""
-    picture: Picture | None = None
+    frame: DisplayFrame | None = None
     """The slice to show first. None for a table's row."""

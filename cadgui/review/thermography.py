@@ -1,6 +1,10 @@
-"""A thermogram's breast regions, and how one side of the body differs from the other."""
+"""A thermogram's breast regions, and how one side of the body differs from the other.
+
+The segmentation is imported on first use, because the window loads this module before it shows.
+"""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -9,69 +13,79 @@ from cadgui.arrays import Mask
 from cadgui.errors import CannotAssess
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi, bounding_box
-from cadgui.review.records import Asymmetry, Lesion
-from cadgui.segment.breasts import breast_regions, split_breasts
 
 
-def breasts_lesion(mask: Mask, frame: int = 0) -> Lesion:
-    return Lesion(0, 0, "Breast regions", frame, Roi.from_mask(mask), breasts=True)
+@dataclass(frozen=True)
+class Asymmetry:
+    """Mean temperatures in °C: of an outline and its mirror image, or of the two breasts."""
+
+    first: float
+    second: float
+    mirror: Roi | None = None
+    """None for the breasts, of which the patient's right is `first`."""
+
+    def in_words(self) -> list[tuple[str, str]]:
+        """(label, text) pairs."""
+        first, second = f"{self.first:.1f} °C", f"{self.second:.1f} °C"
+        difference = f"{self.first - self.second:+.1f} °C"
+        if self.mirror:
+            return [("Mirrored outline", second), ("This side less the other", difference)]
+        return [("Right breast", first), ("Left breast", second), ("Right less left", difference)]
 
 
-def lesion_from_mask(mask: Mask, frame: int, image: Image, name: str = "") -> Lesion:
-    """On a thermogram, mostly two large pieces of similar size are the two breasts."""
-    if image.unit == CELSIUS:
-        areas = np.sort(cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:, 4])[::-1]
-        if len(areas) > 1 and areas[1] > max(areas[0] / 3, mask.size / 200):
-            return breasts_lesion(mask, frame)
-    return Lesion(0, 0, name, frame, Roi.from_mask(mask))
+def is_thermogram(image: Image) -> bool:
+    return image.unit == CELSIUS
 
 
-def with_breasts(image: Image, lesions: list[Lesion]) -> list[Lesion]:
-    """A thermogram of a person gains its breast regions, unless it has them."""
-    if image.unit == CELSIUS and image.shape[0] == 1 and not any(it.breasts for it in lesions):
-        with suppress(CannotAssess):
-            if _is_skin(image, regions := find_breasts(image)):
-                return [breasts_lesion(regions), *lesions]
-    return lesions
+def is_pair_of_breasts(mask: Mask) -> bool:
+    """Whether it is mostly two large pieces of similar size."""
+    areas = np.sort(cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:, 4])[::-1]
+    return len(areas) > 1 and bool(areas[1] > max(areas[0] / 3, mask.size / 200))
 
 
-def find_breasts(image: Image) -> Mask:
-    right, left = breast_regions(image)
+def detect_breasts(image: Image) -> Mask | None:
+    """Return the breast regions, if there are any and they are as warm as a person."""
+    if not (sides := _breasts(image)):
+        return None
+    temperatures = image.pixels[(sides[0] | sides[1]) & image.measured]
+    return sides[0] | sides[1] if temperatures.size and 25 < np.median(temperatures) < 40 else None
+
+
+def propose_breasts(image: Image) -> Mask:
+    """Return the automatic regions or, where there are none, two ovals to adjust."""
+    _, rows, columns = image.shape
+    oval = Roi.ellipse((0.2 * columns, 0.35 * rows, 0.47 * columns, 0.75 * rows)).mask(image.shape)
+    right, left = _breasts(image) or (oval, oval[:, ::-1])
     return right | left
 
 
-def _is_skin(image: Image, mask: Mask) -> bool:
-    """Whether the region is as warm as a person."""
-    temperatures = image.pixels[mask & image.measured]
-    return bool(temperatures.size and 25 < np.median(temperatures) < 40)
+def compare_breasts(image: Image, mask: Mask) -> Asymmetry:
+    from cadgui.segment.breasts import split_breasts
 
-
-def starting_breasts(image: Image) -> Mask:
-    """The automatic regions or, where there are none, two ovals for the reader to adjust."""
-    with suppress(CannotAssess):
-        return find_breasts(image)
-    _, rows, columns = image.shape
-    oval = Roi.ellipse((0.2 * columns, 0.35 * rows, 0.47 * columns, 0.75 * rows)).mask(image.shape)
-    return oval | oval[:, ::-1]
-
-
-def asymmetry(image: Image, mask: Mask, breasts: bool) -> Asymmetry:
     if not mask.any():
         raise CannotAssess("The outline is empty.")
-    sides = split_breasts(mask) if breasts else (mask, _mirrored(image, mask))
-    temperatures = [image.pixels[side & image.measured] for side in sides]
-    if not all(side.size for side in temperatures):
-        raise CannotAssess("One side has no temperatures.")
-    first, second = (float(side.mean(dtype=float)) for side in temperatures)
-    return Asymmetry(first, second, None if breasts else Roi.from_mask(sides[1]))
+    right, left = split_breasts(mask)
+    return Asymmetry(_mean(image, right), _mean(image, left))
 
 
-def _mirrored(image: Image, mask: Mask) -> Mask:
-    """About the line between the breasts or, without them, the middle of the picture."""
-    columns = mask.shape[1]
-    twice_midline = columns
-    with suppress(CannotAssess):
-        right, left = breast_regions(image)
-        twice_midline = bounding_box(right)[2] + bounding_box(left)[0]
+def compare_with_mirror(image: Image, mask: Mask) -> Asymmetry:
+    """Mirror about the line between the breasts or, without them, the middle of the picture."""
+    columns, sides = mask.shape[1], _breasts(image)
+    twice_midline = bounding_box(sides[0])[2] + bounding_box(sides[1])[0] if sides else columns
     source = twice_midline - 1 - np.arange(columns)
-    return mask[:, source.clip(0, columns - 1)] & (source >= 0) & (source < columns)
+    mirror = mask[:, source.clip(0, columns - 1)] & (source >= 0) & (source < columns)
+    return Asymmetry(_mean(image, mask), _mean(image, mirror), Roi.from_mask(mirror))
+
+
+def _breasts(image: Image) -> tuple[Mask, Mask] | None:
+    from cadgui.segment.breasts import breast_regions
+
+    with suppress(CannotAssess):
+        return breast_regions(image)
+    return None
+
+
+def _mean(image: Image, mask: Mask) -> float:
+    if not (temperatures := image.pixels[mask & image.measured]).size:
+        raise CannotAssess("One side has no temperatures.")
+    return float(temperatures.mean(dtype=float))

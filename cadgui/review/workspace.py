@@ -16,10 +16,11 @@ from cadgui.review.database import Database
 from cadgui.review.history import History
 from cadgui.review.records import (
     NO_LESION,
-    Finding,
+    CaseReview,
+    FileContent,
     Imported,
     Lesion,
-    Opinion,
+    Outline,
     Reading,
     Result,
     State,
@@ -50,24 +51,32 @@ class Workspace:
     def close(self) -> None:
         self._database.close()
 
-    def reading(self, case_id: int) -> Reading:
-        if case_id not in self._readings:
-            lesions: list[Lesion | None] = [*self.history(case_id).lesions()]
-            findings = tuple(self._finding(case_id, lesion) for lesion in lesions or [None])
-            self._readings[case_id] = Reading(self.cases[case_id], findings)
-        return self._readings[case_id]
+    @property
+    def second_reader(self) -> bool:
+        return bool(self.settings.get("second_reader"))
 
-    def history(self, case_id: int) -> History:
-        return History(self._database, case_id)
+    def review(self, case_id: int) -> CaseReview:
+        """Return a case as the reader may see it, in the window and in every export.
+
+        A second reader sees no assessment before giving a verdict on each of its lesions.
+        """
+        if case_id not in self._reviews:
+            outlines: list[Outline | None] = [*self._history(case_id).outlines()]
+            lesions = tuple(self._lesion(case_id, outline) for outline in outlines or [None])
+            self._reviews[case_id] = CaseReview(self.cases[case_id], lesions)
+        review = self._reviews[case_id]
+        if not self.second_reader or all(lesion.reading.verdict for lesion in review.lesions):
+            return review
+        return CaseReview(review.case, tuple(map(_blinded, review.lesions)), blinded=True)
+
+    def reviews(self, case_ids: Iterable[int] | None = None) -> list[CaseReview]:
+        return list(map(self.review, self.cases if case_ids is None else case_ids))
 
     def thumbnail(self, case_id: int) -> bytes:
         return self._run("SELECT thumbnail FROM cases WHERE id = ?", case_id)[0][0]
 
-    def hides_model(self, case_id: int) -> bool:
-        """A second reader sees the model only after giving a verdict on every lesion."""
-        if not self.settings.get("second_reader"):
-            return False
-        return not all(finding.opinion.verdict for finding in self.reading(case_id).findings)
+    def can_step(self, case_id: int, undo: bool) -> bool:
+        return bool(self._history(case_id).next_step(undo))
 
     def set(self, name: str, value: object) -> None:
         with self._changing():
@@ -77,25 +86,25 @@ class Workspace:
                 for case_id in self.cases:
                     self._note_model_shown(case_id)
 
-    def add(self, arrivals: Iterable[Imported]) -> list[int]:
+    def add(self, imported: Iterable[Imported]) -> list[int]:
         """Store cases and return their ids. One that is here already gains only what it lacks."""
         with self._changing():
             by_place = {(c.path, c.members, c.row): c for c in self.cases.values()}
             by_content = {(c.content_hash, c.row): c for c in self.cases.values()}
             ids = []
-            for arrival in arrivals:
-                case = arrival.case
+            for item in imported:
+                case = item.case
                 place = (case.path, case.members, case.row)
                 known, twin = by_place.get(place), by_content.get((case.content_hash, case.row))
                 if not known and twin and not twin.files[0].exists():
                     known = replace(twin, path=case.path, members=case.members)
                     del by_content[case.content_hash, case.row]
-                case = self._store(_completed(known, case)) if known else self._insert(arrival)
+                case = self._store(_completed(known, case)) if known else self._insert(item)
                 by_place[place] = case
-                history = self.history(case.id)
-                for lesion in arrival.lesions:
-                    if not history.has_held(lesion):
-                        self._record(case.id, lesion)
+                history = self._history(case.id)
+                for outline in item.outlines:
+                    if not history.has_held(outline):
+                        self._record(case.id, outline)
                 ids.append(case.id)
             return ids
 
@@ -104,7 +113,7 @@ class Workspace:
             for case_id in case_ids:
                 self._run("DELETE FROM cases WHERE id = ?", case_id)
                 del self.cases[case_id]
-                self._readings.pop(case_id, None)
+                self._reviews.pop(case_id, None)
 
     def update(self, case_id: int, **facts: Any) -> None:
         """Change a case. Other content or another calibration takes its results with it."""
@@ -117,49 +126,58 @@ class Workspace:
                 if case.id in self.cases:
                     self._store(replace(self.cases[case.id], path=case.path))
 
-    def set_thumbnail(self, case_id: int, thumbnail: bytes) -> None:
-        self._run("UPDATE cases SET thumbnail = ? WHERE id = ?", thumbnail, case_id)
+    def note_changed_file(self, case_id: int, file: FileContent) -> None:
+        """Take the file's new content for the case's, which is then no longer done."""
+        case = self.cases[case_id]
+        state: State = "in progress" if case.state == "done" else case.state
+        thumbnail = file.frame.thumbnail() if file.frame else b""
+        with self._changing():
+            self._store(replace(case, content_hash=file.content_hash, state=state))
+            self._run("UPDATE cases SET thumbnail = ? WHERE id = ?", thumbnail, case_id)
 
-    def save_lesion(self, case_id: int, lesion: Lesion, deleted: bool = False) -> int:
+    def save_outline(self, case_id: int, outline: Outline, deleted: bool = False) -> int:
         """Add a lesion (id 0), or revise or delete one. Returns its id."""
         with self._changing():
             self._note_work(case_id)
-            return self._record(case_id, lesion, deleted)
+            return self._record(case_id, outline, deleted)
 
     def step(self, case_id: int, undo: bool) -> int:
         """Undo or redo an edit of the case's outlines, and return the id of its lesion."""
         with self._changing():
             self._note_work(case_id)
-            self._readings.pop(case_id, None)
-            return self.history(case_id).step(undo)
+            self._reviews.pop(case_id, None)
+            return self._history(case_id).step(undo)
 
-    def set_opinion(self, case_id: int, lesion_id: int, **parts: str) -> None:
+    def set_reading(self, case_id: int, lesion_id: int, **parts: str) -> None:
         """Set the `verdict` or `notes` of a lesion, or with lesion 0 of a case without any."""
         with self._changing():
-            opinion = replace(self._opinion(case_id, lesion_id), **parts)
+            reading = replace(self._reading(case_id, lesion_id), **parts)
             if not self.cases[case_id].model_shown:
-                opinion = replace(opinion, unaided=opinion.verdict)
-            self._store_opinion(case_id, lesion_id, opinion)
+                reading = replace(reading, unaided=reading.verdict)
+            self._store_reading(case_id, lesion_id, reading)
             self._note_work(case_id)
             self._note_model_shown(case_id)
 
-    def save_results(self, readings: Iterable[Reading]) -> None:
-        """Keep the results of these readings, unless the image has since changed or gone."""
+    def save_results(self, reviews: Iterable[CaseReview]) -> None:
+        """Keep the results of these cases, unless the image has since changed or gone."""
         with self._changing():
-            for reading in readings:
-                then, now = reading.case, self.cases.get(reading.case.id)
+            for review in reviews:
+                then, now = review.case, self.cases.get(review.case.id)
                 if not now or _conditions(then) != _conditions(now):
                     continue
-                for finding in reading.findings:
-                    if finding.result:
-                        revision = finding.lesion.revision if finding.lesion else 0
-                        result = _RESULT.dump_json(finding.result).decode()
+                for lesion in review.lesions:
+                    if lesion.result and not lesion.result.hidden:
+                        revision = lesion.outline.revision if lesion.outline else 0
+                        result = _RESULT.dump_json(lesion.result).decode()
                         self._run("REPLACE INTO results VALUES (?, ?, ?)", now.id, revision, result)
-                self._readings.pop(now.id, None)
+                self._reviews.pop(now.id, None)
                 self._note_model_shown(now.id)
 
+    def _history(self, case_id: int) -> History:
+        return History(self._database, case_id)
+
     def _load(self) -> None:
-        self._readings: dict[int, Reading] = {}
+        self._reviews: dict[int, CaseReview] = {}
         self.settings = {k: json.loads(v) for k, v in self._run("SELECT * FROM settings")}
         self.cases = {
             case_id: _CASE.validate_python(json.loads(facts))
@@ -173,12 +191,12 @@ class Workspace:
             with self._database.transaction():
                 yield
         except BaseException:
-            self.cases, self.settings, self._readings = cases, settings, {}
+            self.cases, self.settings, self._reviews = cases, settings, {}
             raise
 
-    def _insert(self, arrival: Imported) -> StoredCase:
+    def _insert(self, item: Imported) -> StoredCase:
         query = "INSERT INTO cases (facts, thumbnail) VALUES ('', ?) RETURNING id"
-        case = replace(arrival.case, id=self._run(query, arrival.thumbnail)[0][0])
+        case = replace(item.case, id=self._run(query, item.thumbnail)[0][0])
         return self._store(replace(case, name=case.name or case.alias))
 
     def _store(self, case: StoredCase) -> StoredCase:
@@ -187,41 +205,41 @@ class Workspace:
         old = self.cases.get(case.id, case)
         if (old.content_hash, old.calibration) != (case.content_hash, case.calibration):
             self._run("DELETE FROM results WHERE case_id = ?", case.id)
-            self._readings.pop(case.id, None)
-        elif case.id in self._readings:
-            self._readings[case.id] = replace(self._readings[case.id], case=case)
+            self._reviews.pop(case.id, None)
+        elif case.id in self._reviews:
+            self._reviews[case.id] = replace(self._reviews[case.id], case=case)
         self.cases[case.id] = case
         return case
 
-    def _record(self, case_id: int, lesion: Lesion, deleted: bool = False) -> int:
-        first = self.reading(case_id).findings[0]
-        lesion_id = self.history(case_id).record(lesion, deleted)
-        opinion = first.opinion
-        if first.lesion is None:  # What was said before any outline is about the first.
-            if opinion.verdict == NO_LESION:
-                opinion = Opinion(notes=opinion.notes)
-            self._store_opinion(case_id, lesion_id, opinion)
-        self._readings.pop(case_id, None)
+    def _record(self, case_id: int, outline: Outline, deleted: bool = False) -> int:
+        first = self.review(case_id).lesions[0]
+        lesion_id = self._history(case_id).record(outline, deleted)
+        if not first.outline:  # What was said before any outline is about the first.
+            reading = first.reading
+            if reading.verdict == NO_LESION:
+                reading = Reading(notes=reading.notes)
+            self._store_reading(case_id, lesion_id, reading)
+        self._reviews.pop(case_id, None)
         return lesion_id
 
-    def _finding(self, case_id: int, lesion: Lesion | None) -> Finding:
-        lesion_id, revision = (lesion.id, lesion.revision) if lesion else (0, 0)
+    def _lesion(self, case_id: int, outline: Outline | None) -> Lesion:
+        lesion_id, revision = (outline.lesion_id, outline.revision) if outline else (0, 0)
         query = "SELECT result FROM results WHERE case_id = ? AND revision = ?"
         result = None
         for (stored,) in self._run(query, case_id, revision):
             with suppress(ValidationError):  # From another release: it will be computed again.
                 result = _RESULT.validate_json(stored)
-        return Finding(lesion, self._opinion(case_id, lesion_id), result)
+        return Lesion((outline,) if outline else (), self._reading(case_id, lesion_id), result)
 
-    def _opinion(self, case_id: int, lesion_id: int) -> Opinion:
+    def _reading(self, case_id: int, lesion_id: int) -> Reading:
         query = "SELECT verdict, notes, unaided FROM opinions WHERE case_id = ? AND lesion_id = ?"
         rows = self._run(query, case_id, lesion_id)
-        return Opinion(*rows[0]) if rows else Opinion()
+        return Reading(*rows[0]) if rows else Reading()
 
-    def _store_opinion(self, case_id: int, lesion_id: int, opinion: Opinion) -> None:
-        row = (case_id, lesion_id, *astuple(opinion))
+    def _store_reading(self, case_id: int, lesion_id: int, reading: Reading) -> None:
+        row = (case_id, lesion_id, *astuple(reading))
         self._run("REPLACE INTO opinions VALUES (?, ?, ?, ?, ?)", *row)
-        self._readings.pop(case_id, None)
+        self._reviews.pop(case_id, None)
 
     def _note_work(self, case_id: int) -> None:
         case = self.cases[case_id]
@@ -229,10 +247,15 @@ class Workspace:
         self._store(replace(case, state=state, read_on=today()))
 
     def _note_model_shown(self, case_id: int) -> None:
-        if self.cases[case_id].model_shown or self.hides_model(case_id):
-            return
-        if any(finding.answer for finding in self.reading(case_id).findings):
-            self._store(replace(self.cases[case_id], model_shown=True))
+        case = self.cases[case_id]
+        if not case.model_shown and any(it.assessment for it in self.review(case_id).lesions):
+            self._store(replace(case, model_shown=True))
+
+
+def _blinded(lesion: Lesion) -> Lesion:
+    if not (lesion.result and lesion.result.assessment):
+        return lesion
+    return replace(lesion, result=replace(lesion.result, assessment=None, hidden=True))
 
 
 def _completed(known: StoredCase, again: StoredCase) -> StoredCase:

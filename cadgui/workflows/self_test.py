@@ -29,7 +29,7 @@ from cadgui.model.storage import load_model
 from cadgui.paths import resource_names
 from cadgui.progress import ProgressCallback
 from cadgui.report.case_report import write_case_report
-from cadgui.review.records import Finding, Opinion, Reading, Result, StoredCase
+from cadgui.review.records import CaseReview, Lesion, Reading, Result, StoredCase
 from cadgui.segment.outline import outline
 from cadgui.study.parallel import run_tasks
 from cadgui.study.plan import StudyPlan
@@ -158,9 +158,9 @@ def _study(folder: Path) -> None:
 def _case_report(folder: Path) -> None:
     image, mask = _phantom(GREY)
     result = Result(None, "demo", load_model("demo").diagnose(image, mask), "demo")
-    finding = Finding(None, Opinion(notes="Three scripts: é, 良, خ"), result)
-    reading = Reading(StoredCase("phantom", folder, content_hash=""), (finding,))
-    write_case_report(folder / "case.pdf", reading, image, {0: np.dstack([image.pixels] * 3)})
+    lesion = Lesion((), Reading(notes="Three scripts: é, 良, خ"), result)
+    review = CaseReview(StoredCase("phantom", folder, content_hash=""), (lesion,))
+    write_case_report(folder / "case.pdf", review, image, {0: np.dstack([image.pixels] * 3)})
 
 
 def _phantom(unit: str | None) -> tuple[Image, Mask]:

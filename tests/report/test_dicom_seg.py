@@ -9,14 +9,14 @@ from cadgui.imaging.masks import read_mask
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.roi import Roi
 from cadgui.report.dicom_seg import write_seg
-from cadgui.review.records import Lesion
+from cadgui.review.records import Outline
 
 
 def lesions_on(image, frames):
     rng = np.random.default_rng(0)
     masks = rng.random((len(frames), *image.shape[1:])) < 0.2
     lesions = [
-        Lesion(n, 1, f"Läsion\\{n} 良性", frame, Roi.from_mask(mask))
+        Outline(f"Läsion\\{n} 良性", frame, Roi.from_mask(mask))
         for n, (frame, mask) in enumerate(zip(frames, masks, strict=True), 1)
     ]
     return lesions, masks

@@ -14,7 +14,15 @@ from cadgui.model.assessment import Assessment
 from cadgui.model.storage import load_model
 from cadgui.report.case_report import write_case_report
 from cadgui.report.reading_list import write_reading_list
-from cadgui.review.records import Asymmetry, Finding, Lesion, Opinion, Reading, Result, StoredCase
+from cadgui.review.records import (
+    Asymmetry,
+    CaseReview,
+    Lesion,
+    Outline,
+    Reading,
+    Result,
+    StoredCase,
+)
 from cadgui.workflows.phantoms import ultrasound_phantom
 
 CASE = StoredCase(
@@ -36,15 +44,15 @@ PICTURES = {0: np.dstack([PHANTOM.pixels] * 3)}
 def reading():
     answer = load_model("demo").diagnose(IMAGE, PHANTOM.mask)
     other = next(name for name in answer.probabilities if name != answer.verdict)
-    lesion = Lesion(1, 1, "<b>x</b>", 0, Roi.from_mask(PHANTOM.mask))
+    lesion = Outline("<b>x</b>", 0, Roi.from_mask(PHANTOM.mask), lesion_id=1, revision=1)
     assessed = Result(measure(IMAGE, PHANTOM.mask), "demo", answer, "demo", "", Asymmetry(33.5, 32))
     failed = Result(None, "m", Assessment(status="error", reason="SECRET.dcm is gone"), "SECRET")
     findings = (
-        Finding(lesion, Opinion(other, "=1+1", unaided=other), assessed),
-        Finding(replace(lesion, name="второй"), Opinion(), failed),
-        Finding(replace(lesion, name="$x$"), Opinion(notes="A long note. " * 800), None),
+        Lesion((lesion,), Reading(other, "=1+1", unaided=other), assessed),
+        Lesion((replace(lesion, name="второй"),), Reading(), failed),
+        Lesion((replace(lesion, name="$x$"),), Reading(notes="A long note. " * 800), None),
     )
-    return Reading(CASE, findings)
+    return CaseReview(CASE, findings)
 
 
 def test_the_case_report_shows_both_views_and_no_identifier(reading, tmp_path, pdf_text):
@@ -69,8 +77,8 @@ def test_identifiers_appear_when_asked_for(reading, tmp_path, pdf_text):
 
 
 def test_a_table_row_is_reported_without_its_model_file(reading, tmp_path, pdf_text):
-    result = replace(reading.findings[0].result, measurements=None, model_source="SECRET.cadmodel")
-    row = Reading(replace(CASE, row=3), (Finding(None, Opinion(), result),))
+    result = replace(reading.lesions[0].result, measurements=None, model_source="SECRET.cadmodel")
+    row = CaseReview(replace(CASE, row=3), (Lesion((), Reading(), result),))
     write_case_report(tmp_path / "row.pdf", row, None, {})
     (page,) = pdf_text(tmp_path / "row.pdf")
     assert "can no longer be opened" in page and "SECRET" not in page
@@ -84,5 +92,5 @@ def test_the_list_marks_disagreements_and_keeps_text_as_text(reading, tmp_path):
     assert [row["status"] for row in rows] == ["ok", "error", "not assessed"]
     assert rows[0]["right_less_left_degC"] == "1.5"
     assert rows[0]["notes"] == "'=1+1"
-    assert float(rows[0]["p_malignant"]) == reading.findings[0].answer.probability
+    assert float(rows[0]["p_malignant"]) == reading.lesions[0].assessment.probability
     assert "SECRET" not in text and "HIDDEN" not in text

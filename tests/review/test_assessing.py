@@ -8,18 +8,18 @@ from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card, Estimate
+from cadgui.model.risk import percentages, track_record
 from cadgui.model.storage import load_model
 from cadgui.review.assessing import assess
-from cadgui.review.offer import Library
-from cadgui.review.records import Finding, Lesion, Opinion, Reading, StoredCase
-from cadgui.review.thermography import asymmetry, breasts_lesion
-from cadgui.review.wording import percentages, track_record
+from cadgui.review.candidates import ModelLibrary
+from cadgui.review.records import CaseReview, Lesion, Outline, Reading, StoredCase
+from cadgui.review.thermography import compare_with_mirror
 from cadgui.workflows.phantoms import ULTRASOUND_SPACING_MM, thermal_phantom, ultrasound_phantom
 from tests.readings import square, write_model
 
 PHANTOM = ultrasound_phantom(0, malignant=False)
 IMAGE = Image(PHANTOM.pixels, spacing_mm=(ULTRASOUND_SPACING_MM,) * 2)
-LESION = Lesion(1, 1, "Lesion", 0, Roi.from_mask(PHANTOM.mask))
+LESION = Outline("Lesion", 0, Roi.from_mask(PHANTOM.mask), lesion_id=1, revision=1)
 
 
 @pytest.fixture
@@ -28,9 +28,9 @@ def result_of(tmp_path):
         case = StoredCase(
             "", folder / "scan.png", content_hash="", modality=image.modality, model=model
         )
-        offer = Library([*map(str, preferred)], tmp_path / "work.cadwork").offer(case)
-        reading = Reading(case, (Finding(lesion, Opinion(), None),))
-        return assess(reading, image, offer).findings[0].result
+        offer = ModelLibrary([*map(str, preferred)], tmp_path / "work.cadwork").candidates(case)
+        reading = CaseReview(case, (Lesion((lesion,), Reading(), None),))
+        return assess(reading, image, offer).lesions[0].result
 
     return result_of
 
@@ -74,7 +74,7 @@ def test_a_chosen_model_gives_its_refusal_and_no_other_steps_in(result_of, model
 def test_a_retrained_model_file_outdates_its_results(tmp_path):
     case, path = StoredCase("", tmp_path, content_hash=""), tmp_path / "mine.cadmodel"
     bases = {
-        Library([str(write_model(path, name=name))], tmp_path).offer(case).basis
+        ModelLibrary([str(write_model(path, name=name))], tmp_path).candidates(case).basis
         for name in ("first", "a later and better one")
     }
     assert len(bases) == 2
@@ -84,7 +84,7 @@ def test_the_thermal_model_gets_the_breasts_and_never_a_spot(result_of):
     phantom = thermal_phantom(0, sick=False)
     image = Image(phantom.pixels, "degC")
     breasts, spot = (
-        result_of(image, breasts_lesion(phantom.mask)),
+        result_of(image, Outline("", 0, Roi.from_mask(phantom.mask), "breasts")),
         result_of(image, square(100, 20)),
     )
     assert breasts.assessment == load_model("breast-thermography").diagnose(image, phantom.mask)
@@ -95,7 +95,7 @@ def test_an_outline_is_mirrored_about_the_body_not_the_picture():
     half = thermal_phantom(0, sick=False).pixels[:, :160]
     celsius = np.pad(np.hstack([half, half[:, ::-1]]), ((0, 0), (60, 0)), "edge")
     spot = Roi.ellipse((160, 120, 180, 140)).mask(celsius.shape)
-    sides = asymmetry(Image(celsius + 1.5 * spot, "degC"), spot, breasts=False)
+    sides = compare_with_mirror(Image(celsius + 1.5 * spot, "degC"), spot)
     assert sides.first - sides.second == pytest.approx(1.5, abs=0.1)
     assert np.nonzero(sides.mirror.mask(celsius.shape))[1].mean() == pytest.approx(269.5, abs=4)
 
@@ -122,8 +122,8 @@ def test_rounding_hides_neither_the_side_of_the_threshold_nor_doubt():
 
 
 def test_two_outlines_are_each_measured_as_if_alone(result_of, tmp_path):
-    lesions = [LESION, replace(square(20, 30), id=2)]
+    lesions = [LESION, replace(square(20, 30), lesion_id=2)]
     case = StoredCase("", tmp_path / "scan.png", content_hash="")
-    reading = Reading(case, tuple(Finding(lesion, Opinion(), None) for lesion in lesions))
-    together = assess(reading, IMAGE, Library([], tmp_path).offer(case)).findings
+    reading = CaseReview(case, tuple(Lesion((lesion,), Reading(), None) for lesion in lesions))
+    together = assess(reading, IMAGE, ModelLibrary([], tmp_path).candidates(case)).lesions
     assert [it.result for it in together] == [result_of(IMAGE, lesion) for lesion in lesions]

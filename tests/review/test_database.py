@@ -16,14 +16,14 @@ WRITER = """
 import itertools, sys
 from pathlib import Path
 from cadgui.imaging.roi import Roi
-from cadgui.review.records import Lesion
+from cadgui.review.records import Outline
 from cadgui.review.workspace import Workspace
 
 workspace = Workspace(Path(sys.argv[1]))
 workspace.path.read_bytes()  # As when its folder is dropped on the window.
 for number in itertools.count():
-    lesion = workspace.save_lesion(1, Lesion(0, 0, "x", 0, Roi.rectangle((0, 0, 5, number))))
-    workspace.set_opinion(1, lesion, verdict="benign")
+    lesion = workspace.save_outline(1, Outline("x", 0, Roi.rectangle((0, 0, 5, number))))
+    workspace.set_reading(1, lesion, verdict="benign")
     print(lesion, flush=True)
 """
 
@@ -50,20 +50,20 @@ def test_a_killed_process_loses_nothing_and_leaves_no_lock(workspace, seed):
             Workspace(workspace.path)
         time.sleep(random.Random(seed).uniform(0, 0.1))
     with closing(Workspace(workspace.path)) as reopened:
-        kept = {it.lesion.id for it in reopened.reading(1).findings if it.opinion.verdict}
+        kept = {it.id for it in reopened.review(1).lesions if it.reading.verdict}
     assert kept >= {int(line) for line in saved}
 
 
 def test_a_full_disk_is_named_and_changes_nothing(workspace):
     [case] = workspace.add([arrival()])
-    before = workspace.reading(case)
+    before = workspace.review(case)
     workspace._run("PRAGMA max_page_count = 1")
     with pytest.raises(InputError, match="full disk"):
-        workspace.save_lesion(case, square(name="x" * 50_000))
-    assert workspace.reading(case) == before
+        workspace.save_outline(case, square(name="x" * 50_000))
+    assert workspace.review(case) == before
     workspace._run("PRAGMA max_page_count = 10000")
-    workspace.save_lesion(case, square(name="x" * 50_000))
-    assert len(workspace.reading(case).lesions) == 1
+    workspace.save_outline(case, square(name="x" * 50_000))
+    assert len(workspace.review(case).outlines) == 1
 
 
 def test_a_read_only_folder_is_named(workspace):

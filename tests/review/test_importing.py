@@ -4,8 +4,7 @@ import pytest
 from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.report.dicom_seg import write_seg
-from cadgui.review.locating import find_moved
-from cadgui.review.opening import open_case
+from cadgui.review.opening import find_moved, open_case
 from cadgui.workflows.phantoms import thermal_phantom, write_thermal_phantoms
 from tests.readings import speckle, square, take, write_picture, write_series
 
@@ -23,8 +22,8 @@ def test_every_dropped_file_is_a_case_an_outline_or_explained(tmp_path):
     (tmp_path / "letter.txt").write_text("Dear colleague")
     write_csv(tmp_path / "table.csv", [{"id": "p", "size": 1.5}, {"id": "q", "size": 2.5}])
     arrivals, skipped = take(tmp_path, tmp_path / "absent.png")
-    assert {it.case.name: len(it.lesions) for it in arrivals} == {"a": 1, "b": 0, "ct": 0}
-    assert (arrivals[0].lesions[0].roi.mask(MASK.shape) == MASK).all()
+    assert {it.case.name: len(it.outlines) for it in arrivals} == {"a": 1, "b": 0, "ct": 0}
+    assert (arrivals[0].outlines[0].roi.mask(MASK.shape) == MASK).all()
     left_out = {"b_mask.png", "orphan_mask.png", "cut.png", "letter.txt", "table.csv", "absent.png"}
     assert skipped.keys() == left_out and all(skipped.values())
 
@@ -38,7 +37,7 @@ def test_a_manifest_in_the_folder_gives_masks_boxes_scale_and_hidden_labels(tmp_
     ]
     write_csv(tmp_path / "cases.csv", rows)
     (first, second), skipped = take(tmp_path)
-    assert [(it.name, it.label) for it in first.lesions] == [
+    assert [(it.name, it.label) for it in first.outlines] == [
         ("Lesion 1", "benign"),
         ("Lesion 2", "malignant"),
     ]
@@ -74,9 +73,9 @@ def test_a_seg_finds_its_series_or_the_open_case(tmp_path, workspace):
     image = open_case(workspace.cases[case]).content
     write_seg(tmp_path / "seg.dcm", image, [square(10, 20, "Cyst", frame=3)])
     together, skipped = take(tmp_path / "other", tmp_path / "ct", tmp_path / "seg.dcm")
-    [alone], _ = take(tmp_path / "seg.dcm", current=workspace.reading(case))
-    assert not skipped and [it.case.name for it in together if it.lesions] == ["ct"]
-    [lesion] = alone.lesions
+    [alone], _ = take(tmp_path / "seg.dcm", current=workspace.review(case))
+    assert not skipped and [it.case.name for it in together if it.outlines] == ["ct"]
+    [lesion] = alone.outlines
     assert (lesion.name, lesion.frame) == ("Cyst", 3) and (
         lesion.roi.mask(MASK.shape) == MASK
     ).all()
@@ -88,13 +87,13 @@ def test_a_thermogram_arrives_with_its_breast_regions(tmp_path, with_mask):
     if not with_mask:
         next(tmp_path.glob("*_mask.png")).unlink()
     [arrival], _ = take(next(tmp_path.glob("*.txt")))
-    assert [lesion.breasts for lesion in arrival.lesions] == [True]
+    assert [lesion.kind == "breasts" for lesion in arrival.outlines] == [True]
 
 
 def test_a_thermogram_of_something_cold_gets_no_breast_regions(tmp_path):
     np.savetxt(tmp_path / "statue.txt", thermal_phantom(0, sick=False).pixels - 15, fmt="%.2f")
     [arrival], _ = take(tmp_path / "statue.txt")
-    assert arrival.case.modality == "TG" and not arrival.lesions
+    assert arrival.case.modality == "TG" and not arrival.outlines
 
 
 def test_a_changed_table_never_gives_one_row_for_another(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 
 from cadgui.data.cases import ImageCalibration
 from cadgui.model.assessment import Assessment
-from cadgui.review.listing import listed
-from cadgui.review.records import NO_LESION, Opinion, Result
+from cadgui.review.listing import WorklistQuery
+from cadgui.review.records import NO_LESION, Reading, Result
 from cadgui.review.workspace import Workspace
 from tests.readings import arrival, square
 
@@ -21,26 +21,28 @@ def assessed(reading, probability=0.8):
         threshold=0.5,
     )
     result = Result(model="model", assessment=assessment)
-    return replace(reading, findings=tuple(replace(f, result=result) for f in reading.findings))
+    return replace(reading, lesions=tuple(replace(f, result=result) for f in reading.lesions))
 
 
 @pytest.fixture
 def case(workspace):
-    return workspace.add([arrival(lesions=(square(),))])[0]
+    return workspace.add([arrival(outlines=(square(),))])[0]
 
 
 def test_everything_is_there_after_reopening(workspace, case):
-    lesion = workspace.reading(case).lesions[0]
-    workspace.save_results([assessed(workspace.reading(case))])
-    workspace.set_opinion(case, lesion.id, verdict="benign", notes="'); DROP TABLE cases; -- é")
+    lesion = workspace.review(case).outlines[0]
+    workspace.save_results([assessed(workspace.review(case))])
+    workspace.set_reading(
+        case, lesion.lesion_id, verdict="benign", notes="'); DROP TABLE cases; -- é"
+    )
     workspace.update(case, flagged=True, calibration=ImageCalibration(), frame=3)
     workspace.set("case", case)
-    before = workspace.reading(case)
+    before = workspace.review(case)
     workspace.close()
     with closing(Workspace(workspace.path)) as reopened:
-        assert reopened.reading(case) == before
+        assert reopened.review(case) == before
         assert reopened.settings["case"] == case
-    assert before.findings[0].disagrees and before.case.state == "in progress"
+    assert before.lesions[0].disagrees and before.case.state == "in progress"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -48,88 +50,88 @@ def test_undo_and_redo_walk_any_history(workspace, seed):
     [case], rng = workspace.add([arrival()]), random.Random(seed)
     states, place = [()], 0
     for step in range(60):
-        lesions = workspace.reading(case).lesions
+        lesions = workspace.review(case).outlines
         action = rng.choice(
             ["add", "edit", "delete", "undo", "undo", "redo"] if lesions else ["add"]
         )
         if action in ("undo", "redo"):
             workspace.step(case, undo=action == "undo")
             place = min(max(place + (-1 if action == "undo" else 1), 0), len(states) - 1)
-            assert workspace.reading(case).lesions == states[place]
+            assert workspace.review(case).outlines == states[place]
             continue
         lesion = square(step)
         if action != "add":
             lesion = replace(rng.choice(lesions), roi=lesion.roi)
-        workspace.save_lesion(case, lesion, deleted=action == "delete")
-        states, place = [*states[: place + 1], workspace.reading(case).lesions], place + 1
+        workspace.save_outline(case, lesion, deleted=action == "delete")
+        states, place = [*states[: place + 1], workspace.review(case).outlines], place + 1
         assert len(states[-1]) - len(lesions) == {"add": 1, "edit": 0, "delete": -1}[action]
 
 
 def test_a_result_belongs_to_one_revision(workspace, case):
-    asked = workspace.reading(case)
-    workspace.save_lesion(case, replace(asked.lesions[0], roi=square(9).roi))
+    asked = workspace.review(case)
+    workspace.save_outline(case, replace(asked.outlines[0], roi=square(9).roi))
     workspace.save_results([assessed(asked)])
-    assert workspace.reading(case).findings[0].result is None
+    assert workspace.review(case).lesions[0].result is None
     workspace.step(case, undo=True)
-    assert workspace.reading(case).findings[0].answer.verdict == "malignant"
-    workspace.save_lesion(case, replace(asked.lesions[0], roi=square(12).roi))
-    assert workspace.reading(case).findings[0].result is None
+    assert workspace.review(case).lesions[0].assessment.verdict == "malignant"
+    workspace.save_outline(case, replace(asked.outlines[0], roi=square(12).roi))
+    assert workspace.review(case).lesions[0].result is None
 
 
 @pytest.mark.parametrize(
     "change", [{"content_hash": "new"}, {"calibration": ImageCalibration((1, 1))}]
 )
 def test_another_image_drops_results_and_refuses_late_ones(workspace, case, change):
-    answered = assessed(workspace.reading(case))
+    answered = assessed(workspace.review(case))
     workspace.save_results([answered])
     workspace.update(case, **change)
     workspace.save_results([answered])
-    assert workspace.reading(case).findings[0].result is None
-    assert workspace.reading(case).lesions == answered.lesions
+    assert workspace.review(case).lesions[0].result is None
+    assert workspace.review(case).outlines == answered.outlines
 
 
 def test_adding_a_case_again_keeps_the_readers_edit(workspace, case):
-    edited = replace(workspace.reading(case).lesions[0], roi=square(9).roi)
-    workspace.save_lesion(case, edited)
-    assert workspace.add([arrival(lesions=(square(), square(20)))]) == [case]
-    assert [it.roi for it in workspace.reading(case).lesions] == [edited.roi, square(20).roi]
+    edited = replace(workspace.review(case).outlines[0], roi=square(9).roi)
+    workspace.save_outline(case, edited)
+    assert workspace.add([arrival(outlines=(square(), square(20)))]) == [case]
+    assert [it.roi for it in workspace.review(case).outlines] == [edited.roi, square(20).roi]
 
 
 def test_a_manifest_after_the_bare_image_gives_it_a_scale(workspace, case):
-    workspace.save_results([assessed(workspace.reading(case))])
+    workspace.save_results([assessed(workspace.review(case))])
     workspace.add([arrival(calibration=ImageCalibration((0.1, 0.1)))])
     assert workspace.cases[case].calibration.spacing_mm == (0.1, 0.1)
-    assert workspace.reading(case).findings[0].result is None
+    assert workspace.review(case).lesions[0].result is None
 
 
 def test_an_opinion_given_before_outlining_goes_to_the_first_lesion_only(workspace):
     sure, dismissed = workspace.add([arrival("a"), arrival("b")])
-    workspace.set_opinion(sure, 0, verdict="benign")
-    workspace.set_opinion(dismissed, 0, verdict=NO_LESION, notes="at first")
+    workspace.set_reading(sure, 0, verdict="benign")
+    workspace.set_reading(dismissed, 0, verdict=NO_LESION, notes="at first")
     for case in (sure, sure, dismissed):
-        workspace.save_lesion(case, square())
-    assert [it.opinion.verdict for it in workspace.reading(sure).findings] == ["benign", ""]
-    assert workspace.reading(dismissed).findings[0].opinion == Opinion(notes="at first")
+        workspace.save_outline(case, square())
+    assert [it.reading.verdict for it in workspace.review(sure).lesions] == ["benign", ""]
+    assert workspace.review(dismissed).lesions[0].reading == Reading(notes="at first")
 
 
 def test_a_second_reader_keeps_the_verdict_given_before_the_model_showed(workspace, case):
     workspace.set("second_reader", True)
-    first = workspace.reading(case).lesions[0].id
-    second = workspace.save_lesion(case, square(20))
-    workspace.save_results([assessed(workspace.reading(case))])
-    workspace.set_opinion(case, first, verdict="benign")
-    assert workspace.hides_model(case)
-    workspace.set_opinion(case, second, verdict="benign")
-    assert not workspace.hides_model(case)
-    workspace.set_opinion(case, first, verdict="malignant")
-    assert workspace.reading(case).findings[0].opinion == Opinion("malignant", unaided="benign")
+    first = workspace.review(case).outlines[0].lesion_id
+    second = workspace.save_outline(case, square(20))
+    workspace.save_results([assessed(workspace.review(case))])
+    workspace.set_reading(case, first, verdict="benign")
+    assert workspace.review(case).blinded
+    workspace.set_reading(case, second, verdict="benign")
+    assert not workspace.review(case).blinded
+    workspace.set_reading(case, first, verdict="malignant")
+    assert workspace.review(case).lesions[0].reading == Reading("malignant", unaided="benign")
 
 
 def test_a_verdict_after_the_model_showed_is_not_unaided(workspace, case):
-    workspace.save_results([assessed(workspace.reading(case))])
+    workspace.save_results([assessed(workspace.review(case))])
     workspace.set("second_reader", True)
-    workspace.set_opinion(case, workspace.reading(case).lesions[0].id, verdict="benign")
-    assert workspace.reading(case).findings[0].opinion.unaided == ""
+    workspace.set_reading(case, workspace.review(case).outlines[0].lesion_id, verdict="benign")
+    assert workspace.review(case).lesions[0].reading.unaided == ""
 
 
 def test_a_removed_case_leaves_no_name_in_the_file(workspace):
@@ -143,11 +145,14 @@ def test_the_worklist_groups_sorts_and_filters(workspace):
     facts = [("x10", "P1", "2021"), ("x2", "P2", ""), ("x1", "P1", "2020")]
     ids = workspace.add([arrival(n, (square(),), patient=p, date=d) for n, p, d in facts])
     chances = zip(ids, (0.2, 0.9, 0.6), strict=True)
-    workspace.save_results([assessed(workspace.reading(case), p) for case, p in chances])
-    workspace.set_opinion(ids[1], workspace.reading(ids[1]).lesions[0].id, verdict="benign")
+    workspace.save_results([assessed(workspace.review(case), p) for case, p in chances])
+    workspace.set_reading(ids[1], workspace.review(ids[1]).outlines[0].lesion_id, verdict="benign")
 
     def names(order, only="All cases", search=""):
-        return [[case.name for case in group] for group in listed(workspace, order, only, search)]
+        return [
+            [case.name for case in group]
+            for group in WorklistQuery(order, only, search).groups(workspace)
+        ]
 
     assert names("By patient") == [["x1", "x10"], ["x2"]]
     assert names("By name") == [["x1"], ["x2"], ["x10"]]

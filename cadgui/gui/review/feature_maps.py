@@ -7,32 +7,32 @@ from PySide6.QtWidgets import QSlider
 
 from cadgui.features.maps import MAPS
 from cadgui.gui.actions import Command
-from cadgui.gui.review import background
-from cadgui.gui.review.session import Session
+from cadgui.gui.jobs import JobRunner
+from cadgui.gui.review.session.session import Session
+from cadgui.gui.viewer.live_pane import LivePane
 from cadgui.gui.viewer.raster import Overlay
-from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import Label, framed, row
+from cadgui.imaging.roi import Roi
+from cadgui.review.display import DisplayFrame
 
 MENU = "View/Feature map"
 
 
 class FeatureMaps(QObject):
-    def __init__(self, session: Session, viewer: Viewer) -> None:
+    def __init__(self, session: Session, pane: LivePane) -> None:
         super().__init__(session)
-        self._session, self._pane = session, viewer.pane
-        self._runner = session.runner()
+        self._session, self._pane, self._runner = session, pane, JobRunner(self)
         self._name = ""
-        self._asked: object = None
-        slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setMaximum(100)
+        self._shown: object = None
+        slider = QSlider(Qt.Orientation.Horizontal, maximum=100, value=round(100 * pane.opacity))
         slider.setAccessibleName("Opacity")
-        slider.setValue(round(100 * self._pane.opacity))
         slider.setFixedWidth(100)
         slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         slider.valueChanged.connect(self._on_opacity_changed)
         self.opacity = framed(row(Label("Opacity", "muted"), slider))
         self.opacity.hide()
-        viewer.pane.frame_shown.connect(self.refresh)
+        pane.frame_shown.connect(self._refresh)
+        session.lesions_changed.connect(self._refresh)
 
     def commands(self) -> list[Command]:
         def choice(name: str, title: str) -> Command:
@@ -45,23 +45,21 @@ class FeatureMaps(QObject):
             Command("maps.next", MENU, "Next map", self._choose_next, "O"),
         ]
 
-    def refresh(self) -> None:
-        scene, lesion = self._pane.scene, self._session.lesion
-        roi = lesion.roi if scene and lesion and lesion.frame == scene.picture.index else None
-        question = (self._name, scene.picture, roi) if scene and self._name else None
-        if question == self._asked:
-            return
-        self._asked = question
-        self._runner.drop()
-        self._show(None)
-        if question:
-            work = partial(background.feature_map, *question)
-            self._runner.start(work, self._show, self._session.warn)
+    def _refresh(self) -> None:
+        scene, outline = self._pane.scene, self._session.current.lesion.outline
+        roi = outline.roi if scene and outline and outline in scene.visible_outlines else None
+        wanted = (self._name, scene.frame, roi) if scene and self._name else None
+        if wanted != self._shown:
+            self._shown = wanted
+            self._runner.drop()
+            self._show(None)
+            if wanted:
+                self._runner.start(partial(_overlay, *wanted), self._show, self._session.warn)
 
     def _choose(self, name: str) -> None:
         self._name = name
         self.opacity.setVisible(bool(name))
-        self.refresh()
+        self._refresh()
 
     def _choose_next(self) -> None:
         names = ["", *MAPS]
@@ -75,3 +73,8 @@ class FeatureMaps(QObject):
     def _on_opacity_changed(self, percent: int) -> None:
         self._pane.opacity = percent / 100
         self._pane.update()
+
+
+def _overlay(name: str, frame: DisplayFrame, roi: Roi | None, _: object) -> Overlay:
+    values = MAPS[name].load()(frame.image, roi and roi.mask(frame.image.shape))
+    return Overlay.of(MAPS[name].summary, frame.index, values)

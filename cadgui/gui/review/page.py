@@ -1,37 +1,34 @@
-"""The Review page: puts its parts together and lays them out."""
+"""The Review page: the worklist, the viewer and the panel, around one session."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSplitter, QStackedWidget, QWidget
 
 from cadgui.gui.actions import Command
-from cadgui.gui.review.assessor import Assessor
-from cadgui.gui.review.calibrator import Calibrator
-from cadgui.gui.review.comparer import Comparer
-from cadgui.gui.review.exporter import Exporter
+from cadgui.gui.review import commands
+from cadgui.gui.review.calibration import CalibrationDialogs
+from cadgui.gui.review.exports import ExportDialogs
 from cadgui.gui.review.feature_maps import FeatureMaps
-from cadgui.gui.review.importer import Importer
-from cadgui.gui.review.keeper import Keeper
-from cadgui.gui.review.loader import Loader
-from cadgui.gui.review.opinion import OpinionBox
-from cadgui.gui.review.outliner import Outliner
-from cadgui.gui.review.panel import Panel
-from cadgui.gui.review.session import Session
-from cadgui.gui.review.stage import Stage
-from cadgui.gui.review.welcome import Welcome
-from cadgui.gui.review.worklist import Worklist
+from cadgui.gui.review.panel.case_panel import CasePanel
+from cadgui.gui.review.panel.reading import ReadingBox
+from cadgui.gui.review.session.session import Level, Session
+from cadgui.gui.review.session.state import CaseState
+from cadgui.gui.review.viewer_area import ViewerArea
+from cadgui.gui.review.worklist.worklist import Worklist
+from cadgui.gui.settings import settings
 from cadgui.gui.viewer.commands import viewer_commands
 from cadgui.gui.viewer.viewer import Viewer
-from cadgui.gui.widgets import button, column
-
-if TYPE_CHECKING:
-    from cadgui.data.cases import Case
+from cadgui.gui.widgets import Banner, EmptyState, button, column, framed
+from cadgui.review.workspace import default_workspace
 
 _WORKLIST_WIDTH, _PANEL_WIDTH = 262, 352
+_LAST_WORKSPACE = "review/workspace"
+_WHAT_OPENS = (
+    "DICOM files and series, PNG, BMP, JPEG, TIFF, thermal files, a manifest or a feature table.\n"
+    "Your files are never changed, and your work is saved as you go."
+)
 
 
 class ReviewPage(QWidget):
@@ -39,78 +36,108 @@ class ReviewPage(QWidget):
     """With the path of a manifest or a table."""
 
     def __init__(self, workspace: Path | None = None, parent: QWidget | None = None) -> None:
+        """Without a `workspace`, the one that the reader last chose is opened."""
         super().__init__(parent)
-        session = self.session = Session(self)
+        session = self.session = Session(self, self._is_reader_busy)
         viewer = self.viewer = Viewer()
-        Loader(session)
-        self.importer, self.assessor = Importer(session, viewer), Assessor(session)
-        self.worklist, outliner = Worklist(session), Outliner(session, viewer)
-        self.opinion = OpinionBox(session, outliner)
-        keeper, exporter = Keeper(session), Exporter(session, viewer)
-        maps, comparer = FeatureMaps(session, viewer), Comparer(session, viewer)
+        self.open_paths, self.open_cases = session.import_paths, session.import_cases
+        self.use_model = session.use_model
+        self.worklist, self.reading = Worklist(session), ReadingBox(session)
+        maps = FeatureMaps(session, viewer.pane)
         self._commands = [
-            *self.importer.commands(),
-            *keeper.commands(),
-            *exporter.commands(),
+            *commands.file_commands(session),
+            *ExportDialogs(session, viewer.pane, self.lab_requested.emit).commands(),
             *self.worklist.commands(),
-            *self.opinion.commands(),
-            *self.assessor.commands(),
-            *outliner.commands(),
+            *self.reading.commands(),
+            *commands.model_commands(session),
+            *commands.outline_commands(session, viewer),
             *viewer_commands(viewer),
-            *comparer.commands(),
+            commands.compare_command(session, viewer),
             *maps.commands(),
-            *Calibrator(session, viewer).commands(),
+            *CalibrationDialogs(session, viewer).commands(),
         ]
-        self.stage = Stage(session, viewer, maps, self._commands)
-        self.panel = Panel(session, self.opinion, self._commands)
-        self.welcome = Welcome(session, self.importer, self._commands)
-        jobs = (self.importer, self.assessor, keeper, exporter)
-        self.worklist.add_to_footer(
-            button("Assess all", self.assessor.assess_all, "link"),
-            self.importer.skipped_link,
-            *(job.activity for job in jobs),
-        )
-        self._lay_out()
-        exporter.lab_requested.connect(self.lab_requested)
-        self.worklist.compare_requested.connect(comparer.compare)
-        self.worklist.finished.connect(viewer.setFocus)
-        self.panel.finished.connect(viewer.setFocus)
-        session.changed.connect(self._choose_sheet)
-        keeper.open_first(workspace)
-
-    def commands(self) -> list[Command]:
-        return self._commands
-
-    def open_paths(self, paths: Sequence[Path]) -> None:
-        self.importer.open_paths(paths)
-
-    def open_cases(self, cases: "Sequence[Case]") -> None:
-        self.importer.open_cases(cases)
-
-    def use_model(self, name_or_path: Path | str) -> None:
-        self.assessor.use_model(name_or_path)
-
-    def shut_down(self) -> None:
-        self.viewer.shut_down()
-        self.importer.shut_down()
-        self.session.shut_down()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.viewer.setFocus()
-
-    def _lay_out(self) -> None:
+        by_id = {command.id: command for command in self._commands}
+        self.area = ViewerArea(session, viewer, maps.opacity, by_id)
+        self.panel = CasePanel(session, self.reading, by_id)
+        self.empty = EmptyWorklist(session, by_id)
         self._desk = QSplitter(childrenCollapsible=False, handleWidth=8)
-        for part in (self.worklist, self.stage, self.panel):
+        for part in (self.worklist, self.area, self.panel):
             self._desk.addWidget(part)
         self._desk.setStretchFactor(1, 1)
         self._desk.setSizes([_WORKLIST_WIDTH, 1, _PANEL_WIDTH])
         self._sheets = QStackedWidget()
-        self._sheets.addWidget(self.welcome)
+        self._sheets.addWidget(self.empty)
         self._sheets.addWidget(self._desk)
         self.setLayout(column(self._sheets, margin=8))
+        for part in (self.worklist, self.panel, self.reading.notes):
+            part.finished.connect(viewer.setFocus)
+        session.case_changed.connect(self._choose_sheet)
+
+        last = Path(str(settings().value(_LAST_WORKSPACE, "")))
+        session.open_workspace(workspace or (last if last.is_file() else default_workspace()))
+        self._given_workspace = workspace
+        session.workspace_changed.connect(self._remember_workspace)
+
+    def commands(self) -> list[Command]:
+        return self._commands
+
+    def shut_down(self) -> None:
+        self.session.shut_down()
+        self.viewer.shut_down()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.viewer.setFocus()
+
+    def _is_reader_busy(self) -> bool:
+        """Whether another case would lose a gesture, or receive what is being typed."""
+        is_typing = isinstance(QApplication.focusWidget(), QPlainTextEdit)
+        return bool(self.viewer.pane.tool.points or is_typing or QApplication.activeModalWidget())
+
+    def _remember_workspace(self) -> None:
+        path = self.session.workspace.path
+        if path != self._given_workspace and not self.session.workspace_error:
+            settings().setValue(_LAST_WORKSPACE, str(path.absolute()))
 
     def _choose_sheet(self) -> None:
-        sheet = self._desk if self.session.case_id else self.welcome
+        sheet = self.empty if self.session.current.state is CaseState.NONE else self._desk
         if sheet is not self._sheets.currentWidget():
             self._sheets.setCurrentWidget(sheet)
             self.viewer.setFocus()
+
+
+class EmptyWorklist(QWidget):
+    """The page before it has a case: what to do first, or why the workspace will not open."""
+
+    def __init__(self, session: Session, commands: dict[str, Command]) -> None:
+        super().__init__()
+        self._session = session
+        self._openers = [
+            button("Open a folder…", commands["open.folder"].run, "primary", "folder-open-outline"),
+            button("Open files…", commands["open.files"].run),
+        ]
+        self._escapes = [
+            button("Try again", session.retry_workspace, "primary"),
+            button("New workspace…", commands["workspace.new"].run),
+        ]
+        self._left_out = button("Files left out…", commands["case.left_out"].run)
+        self.state = EmptyState("", "", *self._openers, *self._escapes, self._left_out)
+        self.banner = Banner()
+        layout = column(self.banner, framed(column(self.state), "panel"))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        session.message.connect(self._on_message)
+        for signal in (session.workspace_changed, session.worklist_changed):
+            signal.connect(self._refresh)
+        session.imports.progressed.connect(self._refresh)
+
+    def _on_message(self, text: str, level: Level) -> None:
+        self.banner.tell("" if text == self._session.workspace_error else text, level)
+
+    def _refresh(self) -> None:
+        error = self._session.workspace_error
+        title = "Reading…" if self._session.imports.tasks else "Drop images or a folder here"
+        self.state.title.setText("The workspace cannot be opened" if error else title)
+        self.state.text.setText(error or _WHAT_OPENS)
+        for choice in (*self._openers, *self._escapes):
+            choice.setVisible(bool(error) == (choice in self._escapes))
+        self._left_out.setVisible(bool(self._session.not_imported))

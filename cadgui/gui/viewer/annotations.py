@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPainterPath
 from cadgui.gui.viewer.raster import to_qimage
 from cadgui.gui.viewer.shapes import DRAFT, TEXT, draw_outline, draw_text
 from cadgui.imaging.image import CELSIUS, GREY, Image
-from cadgui.review.display import Display, Picture
+from cadgui.review.display import Display, DisplayFrame
 
 _Align = Qt.AlignmentFlag
 _EDGES = (
@@ -37,13 +37,13 @@ def value_at(image: Image, point: QPointF | None) -> str:
     return f"x {column}  y {row}:  {format_value(image.pixels[row, column], image.unit)}"
 
 
-def corner_texts(name: str, picture: Picture, frames: int, display: Display) -> list[str]:
+def corner_texts(name: str, frame: DisplayFrame, frames: int, display: Display) -> list[str]:
     """What the top left, top right and bottom left corners say."""
-    image, header, window = picture.image, picture.image.header, display.window
+    image, header, window = frame.image, frame.image.header, display.window
     who = dict.fromkeys([name, header.patient_name, header.patient_id])
     kind = " ".join(filter(None, [image.modality, header.laterality, header.view]))
     size = f"{image.shape[2]} × {image.shape[1]}"
-    place = f"Slice {picture.index + 1} of {frames}" if frames > 1 else ""
+    place = f"Slice {frame.index + 1} of {frames}" if frames > 1 else ""
     if image.unit == CELSIUS:
         shown = f"{window.low:.1f} to {window.high:.1f} °C"
     else:

@@ -48,9 +48,9 @@ def viewer_commands(viewer: Viewer) -> list[Command]:
             f"window.{index + 1}",
             "View/Window",
             f"Preset {index + 1}" if index else "Default",
-            lambda: viewer.change_display(window=pane.shown.picture.windows()[index]),
+            lambda: viewer.change_display(window=pane.shown.frame.windows()[index]),
             str(index + 1),
-            enabled=lambda: bool(pane.scene) and index < len(pane.shown.picture.windows()),
+            enabled=lambda: bool(pane.scene) and index < len(pane.shown.frame.windows()),
         )
 
     def colour_map(name: str) -> Command:
@@ -59,7 +59,7 @@ def viewer_commands(viewer: Viewer) -> list[Command]:
             "View/Colour map",
             name,
             lambda: viewer.change_display(colour_map=name),
-            enabled=lambda: bool(pane.scene) and not pane.shown.picture.is_colour,
+            enabled=lambda: bool(pane.scene) and not pane.shown.frame.is_colour,
             checked=lambda: bool(pane.scene) and pane.shown.display.colour_map == name,
         )
 

@@ -45,11 +45,11 @@ class AutoTool(RectangleTool):
 
     def finish(self) -> None:
         scene, point = self.pane.shown, self.points[0]
-        lesion = scene.lesion_at(point)
+        outline = scene.outline_at(point)
         if not self.is_click:
             self.gestures.boxed.emit(self.box())
-        elif lesion and not scene.preview:
-            self.gestures.picked.emit(lesion.id)
+        elif outline and not scene.preview:
+            self.gestures.picked.emit(outline.lesion_id)
         elif QRectF(0, 0, *scene.image.shape[:0:-1]).contains(point):
             self.gestures.clicked.emit(point)
 
@@ -131,7 +131,7 @@ class RulerTool(Tool):
             _draw_line(painter, QPolygonF(ends))
             for end in ends:
                 draw_handle(painter, end, DRAFT)
-            spacing = self.pane.shown.picture.image.spacing_mm
+            spacing = self.pane.shown.frame.image.spacing_mm
             text = f"{self.length(spacing or (1, 1)):.1f} {'mm' if spacing else 'pixels'}"
             draw_tag(painter, min(ends, key=QPointF.y), text, DRAFT)
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.viewer.pane import Pane, Scene
 from cadgui.gui.viewer.tool import Gestures, PanTool, Tool, WindowTool
-from cadgui.review.display import Picture
+from cadgui.review.display import DisplayFrame
 
 _Button = Qt.MouseButton
 _WHEEL_NOTCH = 120
@@ -18,7 +18,8 @@ class LivePane(Pane):
     looked = Signal()
     """The mouse may have changed the view or the window."""
     scrolled = Signal(int)
-    frame_shown = Signal(int)
+    frame_shown = Signal(object)
+    """With the `DisplayFrame` of another slice."""
     failed = Signal(str)
 
     def __init__(self, gestures: Gestures) -> None:
@@ -49,15 +50,17 @@ class LivePane(Pane):
         for tool in self._tools.values():
             tool.cancel()
         self.scene, self.message = scene, message
-        self.wanted_frame = scene.picture.index if scene else 0
+        self.wanted_frame = scene.frame.index if scene else 0
         self.update()
 
     def show_frame(self, index: int) -> None:
         """Slices asked for while one is being decoded are skipped, all but the last."""
         image = self.shown.image
         index = self.wanted_frame = min(max(index, 0), image.shape[0] - 1)
-        if not self.decoder.busy and index != self.shown.picture.index:
-            self.decoder.start(lambda _: Picture.of(image, index), self._arrive, self.failed.emit)
+        if not self.decoder.busy and index != self.shown.frame.index:
+            self.decoder.start(
+                lambda _: DisplayFrame.of(image, index), self._arrive, self.failed.emit
+            )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.scene and (tool := self._tools.get(event.button())):
@@ -104,11 +107,11 @@ class LivePane(Pane):
             self._wheel -= notches * _WHEEL_NOTCH
             self.scrolled.emit(-notches)
 
-    def _arrive(self, picture: Picture) -> None:
+    def _arrive(self, frame: DisplayFrame) -> None:
         self.tool.cancel()
-        self.shown.picture = picture
+        self.shown.frame = frame
         self.update()
-        self.frame_shown.emit(picture.index)
+        self.frame_shown.emit(frame)
         self.show_frame(self.wanted_frame)
 
     def _paint_tool(self, painter: QPainter) -> None:

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QTransform
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
+from cadgui.arrays import Array
 from cadgui.gui.viewer import annotations
-from cadgui.gui.viewer.raster import Overlay, Raster
+from cadgui.gui.viewer.raster import Overlay, Raster, from_qimage
 from cadgui.gui.viewer.shapes import (
     DRAFT,
     SELECTED,
@@ -21,9 +22,10 @@ from cadgui.gui.viewer.shapes import (
 from cadgui.gui.viewer.view import Viewport
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi
-from cadgui.review.display import Display, Picture
-from cadgui.review.records import FileContent, Lesion
+from cadgui.review.display import Display, DisplayFrame
+from cadgui.review.records import FileContent, Outline
 
+_LONGER_SIDE, _SHARPNESS = 600, 2
 _MOST_TAGS = 5
 """With more, as from a label map, only the selected outline is named."""
 
@@ -34,32 +36,32 @@ class Scene:
 
     name: str
     image: Image
-    picture: Picture
+    frame: DisplayFrame
     display: Display
     view: Viewport = field(default_factory=Viewport)
-    lesions: tuple[Lesion, ...] = ()
+    outlines: tuple[Outline, ...] = ()
     selected: int = 0
     preview: Roi | None = None
-    mirror: tuple[Lesion, ...] = ()
+    mirror: tuple[Outline, ...] = ()
     """The selected outline on the body's other side, named for their difference."""
     overlay: Overlay | None = None
 
     @classmethod
-    def of(cls, name: str, opened: FileContent, lesions: tuple[Lesion, ...]) -> "Scene | None":
+    def of(cls, name: str, file: FileContent, outlines: tuple[Outline, ...]) -> "Scene | None":
         """None for a table's row."""
-        image, picture = opened.content, opened.picture
-        if not picture or not isinstance(image, Image):
+        image, frame = file.content, file.frame
+        if not frame or not isinstance(image, Image):
             return None
-        return cls(name, image, picture, picture.default_display(), lesions=lesions)
+        return cls(name, image, frame, frame.default_display(), outlines=outlines)
 
     @property
-    def visible_lesions(self) -> list[Lesion]:
+    def visible_outlines(self) -> list[Outline]:
         """Those of this slice, the selected one first."""
-        here = (lesion for lesion in self.lesions if lesion.frame == self.picture.index)
-        return sorted(here, key=lambda lesion: lesion.id != self.selected)
+        here = (outline for outline in self.outlines if outline.frame == self.frame.index)
+        return sorted(here, key=lambda outline: outline.lesion_id != self.selected)
 
-    def lesion_at(self, point: QPointF) -> Lesion | None:
-        return next((it for it in self.visible_lesions if path_of(it.roi).contains(point)), None)
+    def outline_at(self, point: QPointF) -> Outline | None:
+        return next((it for it in self.visible_outlines if path_of(it.roi).contains(point)), None)
 
 
 class Pane(QWidget):
@@ -89,7 +91,7 @@ class Pane(QWidget):
     @property
     def transform(self) -> QTransform:
         """From array coordinates to this widget's."""
-        return self.shown.view.transform(self.shown.picture, self.size())
+        return self.shown.view.transform(self.shown.frame, self.size())
 
     @property
     def scale(self) -> float:
@@ -101,7 +103,7 @@ class Pane(QWidget):
 
     def markers(self) -> tuple[str, ...]:
         """The patient's direction at the left, top, right and bottom; none if the file has none."""
-        markers = self.shown.picture.image.header.markers
+        markers = self.shown.frame.image.header.markers
         return self.shown.view.edges(markers) if markers else ()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -111,7 +113,7 @@ class Pane(QWidget):
             if not (scene := self.scene):
                 draw_text(painter, area, Qt.AlignmentFlag.AlignCenter, self.message)
                 return
-            self._raster.paint(painter, scene.picture, scene.display, self.transform)
+            self._raster.paint(painter, scene.frame, scene.display, self.transform)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.overlays_shown:
                 legend = self._paint_overlay(painter, scene)
@@ -121,7 +123,7 @@ class Pane(QWidget):
             self.painting.emit(painter)
 
     def _paint_overlay(self, painter: QPainter, scene: Scene) -> str:
-        if not scene.overlay or scene.overlay.frame != scene.picture.index:
+        if not scene.overlay or scene.overlay.frame != scene.frame.index:
             return ""
         painter.save()
         painter.setTransform(self.transform)
@@ -131,14 +133,16 @@ class Pane(QWidget):
         return scene.overlay.legend
 
     def _paint_outlines(self, painter: QPainter, scene: Scene) -> None:
-        mirror = [lesion for lesion in scene.mirror if lesion.frame == scene.picture.index]
+        mirror = [outline for outline in scene.mirror if outline.frame == scene.frame.index]
         tags = []
-        for lesion in reversed(scene.visible_lesions + mirror):
-            colour = SELECTED if lesion.id == scene.selected or lesion in mirror else UNSELECTED
-            path = self._path(lesion.roi)
-            draw_outline(painter, path, colour, dashed=lesion in mirror)
+        for outline in reversed(scene.visible_outlines + mirror):
+            colour = (
+                SELECTED if outline.lesion_id == scene.selected or outline in mirror else UNSELECTED
+            )
+            path = self._path(outline.roi)
+            draw_outline(painter, path, colour, dashed=outline in mirror)
             if (box := path.boundingRect()).intersects(QRectF(self.rect())):
-                tags.append((QPointF(box.center().x(), box.top()), lesion.name, colour))
+                tags.append((QPointF(box.center().x(), box.top()), outline.name, colour))
         for tag in tags if len(tags) <= _MOST_TAGS else tags[-1:]:
             draw_tag(painter, *tag)
         if scene.preview:
@@ -149,9 +153,9 @@ class Pane(QWidget):
         return self.transform.map(path_of(roi, smooth=self.scale < 5))
 
     def _annotate(self, painter: QPainter, scene: Scene, area: QRectF, legend: str) -> None:
-        image = scene.picture.image
+        image = scene.frame.image
         texts = annotations.corner_texts(
-            scene.name, scene.picture, scene.image.shape[0], scene.display
+            scene.name, scene.frame, scene.image.shape[0], scene.display
         )
         value = annotations.value_at(image, self.pointer and self.to_image(self.pointer))
         zoom = f"Zoom {self.scale * self.devicePixelRatioF():.0%}"
@@ -162,3 +166,23 @@ class Pane(QWidget):
             annotations.draw_scale_bar(painter, area, self.scale / image.spacing_mm[1])
         if scene.display.colour_map != "Grey" or image.unit == CELSIUS:
             annotations.draw_colour_bar(painter, area, scene.display, image.unit)
+
+
+def snapshot(scene: Scene) -> Array:
+    """Render a report's picture, without the corner text, as (rows, columns, 3) RGB.
+
+    A zoomed scene is cropped, which can leave out burnt-in text.
+    """
+    _, rows, columns = scene.image.shape
+    size = QSizeF(columns, rows * scene.frame.aspect)
+    if scene.view.turn[0] == 0:
+        size.transpose()
+    size.scale(_LONGER_SIDE, _LONGER_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
+    pane = Pane()
+    pane.scene, pane.annotated = scene, False
+    pane.resize(size.toSize())
+    image = QImage(pane.size() * _SHARPNESS, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_SHARPNESS)
+    pane.render(image)
+    pane.deleteLater()
+    return from_qimage(image)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from cadgui.arrays import Array
-from cadgui.review.display import Display, Picture
+from cadgui.review.display import Display, DisplayFrame
 
 
 def to_qimage(pixels: Array) -> QImage:
@@ -34,17 +34,17 @@ class Raster:
         self._display: Display | None = None
 
     def paint(
-        self, painter: QPainter, picture: Picture, display: Display, transform: QTransform
+        self, painter: QPainter, frame: DisplayFrame, display: Display, transform: QTransform
     ) -> None:
         ratio = painter.device().devicePixelRatioF()
         to_device = transform * QTransform.fromScale(ratio, ratio)
-        _, rows, columns = picture.image.shape
+        _, rows, columns = frame.image.shape
         pane = QTransform.fromScale(ratio, ratio).mapRect(painter.window())
         area = to_device.mapRect(QRectF(0, 0, columns, rows)).toRect() & pane
         if area.isEmpty():
             return
-        if self._geometry != (geometry := (picture, to_device, area)):
-            self._values = _resample(picture, to_device, area)
+        if self._geometry != (geometry := (frame, to_device, area)):
+            self._values = _resample(frame, to_device, area)
             self._geometry, self._display = geometry, None
         if self._display != display:
             self._image, self._display = _shade(self._values, display), display
@@ -52,9 +52,9 @@ class Raster:
         painter.drawImage(area.topLeft().toPointF() / ratio, self._image)
 
 
-def _resample(picture: Picture, to_device: QTransform, area: QRect) -> Array:
+def _resample(frame: DisplayFrame, to_device: QTransform, area: QRect) -> Array:
     shrinking = -math.log2(abs(to_device.determinant())) / 2
-    level = min(max(math.floor(shrinking + 0.01), 0), len(picture.pyramid) - 1)
+    level = min(max(math.floor(shrinking + 0.01), 0), len(frame.pyramid) - 1)
     # OpenCV puts a pixel's centre at whole coordinates, and we put it at halves.
     back = (
         QTransform.fromTranslate(area.x() + 0.5, area.y() + 0.5)
@@ -63,7 +63,7 @@ def _resample(picture: Picture, to_device: QTransform, area: QRect) -> Array:
         * QTransform.fromTranslate(-0.5, -0.5)
     )
     return cv2.warpAffine(
-        picture.pyramid[level],
+        frame.pyramid[level],
         np.array([[back.m11(), back.m21(), back.dx()], [back.m12(), back.m22(), back.dy()]]),
         (area.width(), area.height()),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,

@@ -10,7 +10,7 @@ from cadgui.gui.viewer.shapes import DRAFT, SELECTED, draw_handle, draw_outline,
 from cadgui.gui.viewer.tool import REACH, Tool
 from cadgui.imaging.roi import Roi
 from cadgui.review.editing import extent, moved, overlap, painted
-from cadgui.review.records import Lesion
+from cadgui.review.records import Outline
 
 _WET_PAINT = QColor(255, 215, 94, 110)
 _NUDGE = QPointF(0.01, 0)
@@ -19,22 +19,22 @@ _NUDGE = QPointF(0.01, 0)
 class EditTool(Tool):
     hint = "Drag a corner or a whole outline. Double-click a polygon's edge to add a corner."
     cursor = Qt.CursorShape.ArrowCursor
-    _lesion: Lesion | None = None
+    _outline: Outline | None = None
     _corner: int | None = None
 
     def press(self, point: QPointF) -> None:
-        lesion = self._selected()
-        reach = [self.apart(point, QPointF(*it)) for it in lesion.roi.points] if lesion else []
+        outline = self._selected()
+        reach = [self.apart(point, QPointF(*it)) for it in outline.roi.points] if outline else []
         self._corner = reach.index(min(reach)) if reach and min(reach) <= REACH else None
-        self._lesion = self.pane.shown.lesion_at(point) if self._corner is None else lesion
-        if self._lesion:
-            self.gestures.picked.emit(self._lesion.id)
+        self._outline = self.pane.shown.outline_at(point) if self._corner is None else outline
+        if self._outline:
+            self.gestures.picked.emit(self._outline.lesion_id)
             super().press(point)
 
     def double_click(self, point: QPointF) -> None:
-        if not (lesion := self._selected()) or lesion.roi.kind != "polygon":
+        if not (outline := self._selected()) or outline.roi.kind != "polygon":
             return
-        corners = [QPointF(*corner) for corner in lesion.roi.points]
+        corners = [QPointF(*corner) for corner in outline.roi.points]
         detours = [
             self.apart(start, point) + self.apart(point, end) - self.apart(start, end)
             for start, end in zip(corners, corners[1:] + corners[:1], strict=True)
@@ -42,24 +42,24 @@ class EditTool(Tool):
         if min(detours) < REACH:
             corners.insert(detours.index(min(detours)) + 1, point)
             roi = Roi.polygon((corner.x(), corner.y()) for corner in corners)
-            self.gestures.revised.emit(replace(lesion, roi=roi))
+            self.gestures.revised.emit(replace(outline, roi=roi))
 
     def finish(self) -> None:
-        if self._lesion and self.apart(self.points[0], self.points[-1]) > 2:
-            self.gestures.revised.emit(replace(self._lesion, roi=self._changed(self._lesion.roi)))
+        if self._outline and self.apart(self.points[0], self.points[-1]) > 2:
+            self.gestures.revised.emit(replace(self._outline, roi=self._changed(self._outline.roi)))
 
     def paint(self, painter: QPainter) -> None:
-        if not (lesion := self._selected()) or not self.pane.overlays_shown:
+        if not (outline := self._selected()) or not self.pane.overlays_shown:
             return
-        roi = self._changed(lesion.roi) if self.points else lesion.roi
+        roi = self._changed(outline.roi) if self.points else outline.roi
         if len(self.points) > 1:
             draw_outline(painter, self.pane.transform.map(path_of(roi)), DRAFT)
         for corner in roi.points:
             draw_handle(painter, self.pane.transform.map(QPointF(*corner)), SELECTED)
 
-    def _selected(self) -> Lesion | None:
+    def _selected(self) -> Outline | None:
         scene = self.pane.shown
-        return next((it for it in scene.visible_lesions if it.id == scene.selected), None)
+        return next((it for it in scene.visible_outlines if it.lesion_id == scene.selected), None)
 
     def _changed(self, roi: Roi) -> Roi:
         shift = self.points[-1] - self.points[0]
@@ -80,10 +80,10 @@ class BrushTool(Tool):
     def finish(self) -> None:
         scene, stroke = self.pane.shown, self._stroke()
         shape = scene.image.shape
-        touched = (it for it in scene.visible_lesions if overlap(it.roi, stroke, shape))
-        if lesion := next(touched, None):
-            roi = painted(lesion.roi, stroke, shape, self.erases)
-            self.gestures.revised.emit(replace(lesion, roi=roi))
+        touched = (it for it in scene.visible_outlines if overlap(it.roi, stroke, shape))
+        if outline := next(touched, None):
+            roi = painted(outline.roi, stroke, shape, self.erases)
+            self.gestures.revised.emit(replace(outline, roi=roi))
         elif not self.erases:
             self.gestures.drawn.emit(stroke)
 

@@ -18,7 +18,7 @@ class Gestures(QObject):
     drawn = Signal(object)
     """A new Roi."""
     revised = Signal(object)
-    """A Lesion with another outline, which may be empty."""
+    """An Outline with another Roi, which may be empty."""
     picked = Signal(int)
     boxed = Signal(object)
     clicked = Signal(QPointF)
@@ -74,7 +74,7 @@ class PanTool(Tool):
     def drag(self, point: QPointF) -> None:
         if self.points:
             scene = self.pane.shown
-            scene.view = scene.view.panned(scene.picture, point - self.points[0])
+            scene.view = scene.view.panned(scene.frame, point - self.points[0])
 
 
 class WindowTool(Tool):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QPointF, QSize
 from PySide6.QtGui import QTransform
 
-from cadgui.review.display import Picture
+from cadgui.review.display import DisplayFrame
 
 _LEAST_ZOOM, _MOST_ZOOM = 0.01, 200
 _EDGES = ((-1, 0), (0, -1), (1, 0), (0, 1))  # Left, top, right, bottom.
@@ -20,23 +20,23 @@ class Viewport:
     turn: tuple[int, int, int, int] = (1, 0, 0, 1)
     """The matrix of flips and quarter turns."""
 
-    def transform(self, picture: Picture, pane: QSize) -> QTransform:
+    def transform(self, frame: DisplayFrame, pane: QSize) -> QTransform:
         """From array coordinates to the pane's."""
-        _, rows, columns = picture.image.shape
-        width, height = float(columns), rows * picture.aspect
+        _, rows, columns = frame.image.shape
+        width, height = float(columns), rows * frame.aspect
         if self.turn[0] == 0:
             width, height = height, width
         scale = self.zoom * min(max(pane.width(), 1) / width, max(pane.height(), 1) / height)
         return (
             QTransform.fromTranslate(-self.centre[0] * columns, -self.centre[1] * rows)
-            * QTransform.fromScale(scale, scale * picture.aspect)
+            * QTransform.fromScale(scale, scale * frame.aspect)
             * QTransform(*self.turn, 0, 0)
             * QTransform.fromTranslate(pane.width() / 2, pane.height() / 2)
         )
 
-    def panned(self, picture: Picture, shift: QPointF) -> "Viewport":
+    def panned(self, frame: DisplayFrame, shift: QPointF) -> "Viewport":
         """Move the image by `shift` of its own pixels, never wholly out of sight."""
-        _, rows, columns = picture.image.shape
+        _, rows, columns = frame.image.shape
         x, y = self.centre[0] - shift.x() / columns, self.centre[1] - shift.y() / rows
         return replace(self, centre=(min(max(x, 0), 1), min(max(y, 0), 1)))
 

@@ -82,7 +82,7 @@ class Viewer(QWidget):
 
     def reset(self) -> None:
         scene = self.pane.shown
-        scene.view, scene.display = Viewport(), scene.picture.default_display()
+        scene.view, scene.display = Viewport(), scene.frame.default_display()
         self.change_display()
 
     def toggle_overlays(self) -> None:
@@ -123,7 +123,7 @@ class Viewer(QWidget):
 def _alike(first: Scene, second: Scene) -> bool:
     """Whether one window suits both."""
     kinds = {
-        (it.image.unit, it.image.modality, it.picture.pyramid[0].dtype, it.picture.is_colour)
+        (it.image.unit, it.image.modality, it.frame.pyramid[0].dtype, it.frame.is_colour)
         for it in (first, second)
     }
     return len(kinds) == 1

@@ -33,5 +33,5 @@ def test_from_phantoms_to_a_model_and_its_cases_in_review(show, user_of, tmp_pat
     assert window.tabs.currentIndex() == REVIEW
     assert load_model(chosen.args[0]).card.performance == results.quoted
     session = window.review.session
-    user.wait(lambda: session.reading and session.reading.findings[0].answer)
-    assert session.reading.findings[0].result.model_source == str(chosen.args[0])
+    user.wait(lambda: session.current.lesion.assessment)
+    assert session.current.lesion.result.model_source == str(chosen.args[0])

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 
 from cadgui.gui import pickers
 from cadgui.gui.jobs import JobRunner
-from cadgui.gui.review import dialogs
+from cadgui.gui.widgets.forms import FormDialog
 from cadgui.gui.window import MainWindow
 from cadgui.imaging.roi import bounding_box
 from cadgui.workflows.phantoms import ultrasound_phantom
@@ -24,7 +24,7 @@ class Reader:
 
     @property
     def message(self):
-        return self.page.stage.banner.text()
+        return self.page.area.banner.text()
 
     def drop(self, *paths):
         files = QMimeData()
@@ -38,8 +38,10 @@ class Reader:
     def wait(self):
         """Until nothing is going on."""
         runners = self.page.findChildren(JobRunner)
+        queues = self.session.imports, self.session.batch, self.session.exports
         self.qtbot.waitUntil(
-            lambda: not (self.page.importer.busy or any(it.busy for it in runners)), timeout=200_000
+            lambda: not any(it.tasks for it in queues) and not any(it.busy for it in runners),
+            timeout=200_000,
         )
 
     def box(self, mask):
@@ -52,7 +54,7 @@ class Reader:
 
     def form(self):
         self.wait()
-        return next(it for it in self.window.findChildren(dialogs.Form) if it.isVisible())
+        return next(it for it in self.window.findChildren(FormDialog) if it.isVisible())
 
     def confirm(self, *boxes_to_tick):
         form = self.form()

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 from cadgui.files import write_csv
-from cadgui.gui.review import background
+from cadgui.gui.review.session import session as module
 from cadgui.model.storage import load_model
 from cadgui.workflows.phantoms import ultrasound_phantom, write_ultrasound_phantoms
 from tests.gui.mouse import LEFT, drag, press
@@ -23,15 +23,15 @@ def outlined(reader, tmp_path):
 @pytest.fixture
 def held(monkeypatch):
     """Assessments wait until this event is set."""
-    release, assess = threading.Event(), background.assess
-    monkeypatch.setattr(background, "assess", lambda *data: release.wait() and assess(*data))
+    release, assess = threading.Event(), module.assess
+    monkeypatch.setattr(module, "assess", lambda *data: release.wait() and assess(*data))
     yield release
     release.set()
 
 
 def test_a_case_with_a_mask_is_assessed_without_a_click(outlined):
-    answer = outlined.session.finding.answer
-    assert outlined.session.finding.result.model_source == "demo"
+    answer = outlined.session.current.lesion.assessment
+    assert outlined.session.current.lesion.result.model_source == "demo"
     assert (answer.verdict == answer.subject) == (answer.probability >= answer.threshold)
     assert outlined.tab.evidence.assessment == answer and answer.evidence
     assert answer.caveat in outlined.tab.warning.text() and "held-out" in outlined.tab.record.text()
@@ -39,31 +39,33 @@ def test_a_case_with_a_mask_is_assessed_without_a_click(outlined):
 
 def test_a_verdict_on_a_picture_says_what_it_takes_the_picture_for(outlined, tmp_path):
     outlined.drop(write_model(tmp_path / "us.cadmodel", modalities=("US",)))
-    assert "ultrasound only" in outlined.tab.proviso.text()
+    assert "ultrasound only" in outlined.tab.caveat.text()
 
 
 def test_an_edit_greys_the_result_and_undo_brings_it_back(outlined, held):
-    before = outlined.session.finding
+    before = outlined.session.current.lesion
     press("X")
-    drag(outlined.pane, (0, before.lesion.roi.runs[5][0]), (399, before.lesion.roi.runs[5][0]))
+    drag(outlined.pane, (0, before.outline.roi.runs[5][0]), (399, before.outline.roi.runs[5][0]))
     assert not outlined.tab.isEnabled()
     held.set()
     outlined.wait()
-    assert outlined.tab.isEnabled() and outlined.session.finding.result != before.result
+    assert outlined.tab.isEnabled() and outlined.session.current.lesion.result != before.result
     press("Ctrl+Z")
-    assert outlined.session.finding == before and outlined.tab.isEnabled()
+    assert outlined.session.current.lesion == before and outlined.tab.isEnabled()
 
 
 def test_a_late_result_never_lands_on_another_case(outlined, held):
     session = outlined.session
     for _ in range(2):
         press("PgDown")
-        outlined.qtbot.waitUntil(lambda: session.opened is not None)
+        outlined.qtbot.waitUntil(lambda: session.current.file is not None)
         assert outlined.tab.verdict.text() == "Assessing…" and not outlined.tab.measurements.pairs
     held.set()
     outlined.wait()
-    mask = session.lesion.roi.mask(session.image.shape)
-    assert outlined.tab.evidence.assessment == load_model("demo").diagnose(session.image, mask)
+    mask = session.current.lesion.outline.roi.mask(session.current.image.shape)
+    assert outlined.tab.evidence.assessment == load_model("demo").diagnose(
+        session.current.image, mask
+    )
 
 
 def test_a_dark_and_a_bright_outline_stay_apart_through_a_rename(outlined):
@@ -71,19 +73,21 @@ def test_a_dark_and_a_bright_outline_stay_apart_through_a_rename(outlined):
     press("R")
     drag(outlined.pane, (20, 5), (120, 45))
     outlined.wait()
-    before = [finding.result for finding in session.reading.findings]
+    before = [finding.result for finding in session.current.review.lesions]
     press("F2")
     QTest.keyClicks(outlined.form().findChild(QLineEdit), "Lesion 1")
     outlined.confirm()
-    assert [lesion.name for lesion in session.reading.lesions] == ["Lesion 1", "Lesion 1"]
-    assert [finding.result for finding in session.reading.findings] == before
-    for finding in session.reading.findings:
+    assert [lesion.name for lesion in session.current.review.outlines] == ["Lesion 1", "Lesion 1"]
+    assert [finding.result for finding in session.current.review.lesions] == before
+    for finding in session.current.review.lesions:
         press("Right")
-        alone = session.image.pixels[finding.lesion.roi.mask(session.image.shape)].mean()
+        alone = session.current.image.pixels[
+            finding.outline.roi.mask(session.current.image.shape)
+        ].mean()
         assert dict(outlined.tab.measurements.pairs)["Mean value"].startswith(f"{alone:.1f}")
 
 
-def test_a_preview_is_corrected_by_clicks_and_saved_only_when_accepted(reader, lesions, tmp_path):
+def test_a_draft_is_corrected_by_clicks_and_saved_only_when_accepted(reader, lesions, tmp_path):
     reader.drop(tmp_path / "scans")
     reader.box(lesions[0])
     reader.wait()
@@ -92,16 +96,19 @@ def test_a_preview_is_corrected_by_clicks_and_saved_only_when_accepted(reader, l
     reader.wait()
     assert not reader.pane.scene.preview.mask(lesions[0].shape)[row, first + 6]
     press("Esc")
-    assert not reader.pane.scene.preview and not reader.session.lesion
+    assert not reader.pane.scene.preview and not reader.session.current.lesion.outline
     reader.box(lesions[0])
     press("K")
     reader.wait()
-    assert reader.session.lesion and reader.session.finding.opinion.verdict == "malignant"
-    drawn = reader.session.lesion
+    assert (
+        reader.session.current.lesion.outline
+        and reader.session.current.lesion.reading.verdict == "malignant"
+    )
+    drawn = reader.session.current.lesion.outline
     press("Shift+A", "Return")
     reader.wait()
-    assert [lesion.id for lesion in reader.session.reading.lesions] == [drawn.id]
-    assert reader.session.lesion.revision > drawn.revision
+    assert [it.id for it in reader.session.current.review.lesions] == [drawn.lesion_id]
+    assert reader.session.current.lesion.outline.revision > drawn.revision
 
 
 def test_a_flat_region_is_refused_with_the_reason(reader, tmp_path):
@@ -121,16 +128,16 @@ def test_a_second_reader_sees_the_model_only_after_an_opinion(outlined):
     outlined.wait()
     assert outlined.tab.verdict.text() == "Your opinion first"
     assert not outlined.tab.evidence.isVisible() and not outlined.tab.record.isVisible()
-    QTest.mouseClick(outlined.page.opinion.buttons["benign"], LEFT)
-    assert outlined.tab.verdict.text().lower() == outlined.session.finding.answer.verdict
-    assert outlined.session.finding.opinion.unaided == "benign"
+    QTest.mouseClick(outlined.page.reading.buttons["benign"], LEFT)
+    assert outlined.tab.verdict.text().lower() == outlined.session.current.lesion.assessment.verdict
+    assert outlined.session.current.lesion.reading.unaided == "benign"
 
 
 def test_assess_all_reaches_unopened_cases_and_leaves_them_unread(outlined):
     press("Ctrl+R")
     outlined.wait()
-    readings = map(outlined.session.workspace.reading, outlined.session.order)
-    assert all(it.findings[0].answer and it.case.state == "unread" for it in readings)
+    readings = map(outlined.session.workspace.review, outlined.session.listed)
+    assert all(it.lesions[0].assessment and it.case.state == "unread" for it in readings)
     assert outlined.message == "3 of 3 cases assessed."
 
 
@@ -139,14 +146,17 @@ def test_a_dropped_model_takes_over_and_a_damaged_one_does_not(outlined, tmp_pat
     assert outlined.page.panel.models.currentText() == "mine (automatic)"
     (tmp_path / "bad.cadmodel").write_text("no model")
     outlined.drop(tmp_path / "bad.cadmodel")
-    assert "damaged" in outlined.message and outlined.session.finding.result.model == "mine"
+    assert "damaged" in outlined.message and outlined.session.current.lesion.result.model == "mine"
 
 
 def test_a_feature_map_covers_the_lesion(outlined):
     plain = outlined.pane.grab().toImage()
     press("O")
     outlined.wait()
-    assert outlined.pane.scene.overlay.corner[1] == outlined.session.lesion.roi.runs[0][0]
+    assert (
+        outlined.pane.scene.overlay.corner[1]
+        == outlined.session.current.lesion.outline.roi.runs[0][0]
+    )
     assert outlined.pane.grab().toImage() != plain
 
 

@@ -26,7 +26,7 @@ def test_the_ruler_sets_the_scale_and_the_sizes_follow(reader, tmp_path):
     drag(reader.pane, (10, 5), (60, 5))
     press("Shift+M")
     type_numbers(reader, 25)
-    assert reader.session.finding.result.measurements.area == pytest.approx(100, rel=0.01)
+    assert reader.session.current.lesion.result.measurements.area == pytest.approx(100, rel=0.01)
     assert "ruler" in dict(reader.page.panel.image.facts.pairs)["Scale"]
 
 
@@ -42,11 +42,11 @@ def test_a_marked_colour_bar_and_its_range_give_degrees(reader, tmp_path):
     reader.run("calibrate.bar")
     drag(reader.pane, (4, 0.2), (16, 239.8))
     type_numbers(reader, 37, 20)
-    assert "cold to hot" in reader.message and reader.session.image.unit != "degC"
+    assert "cold to hot" in reader.message and reader.session.current.image.unit != "degC"
     reader.run("calibrate.bar")
     drag(reader.pane, (4, 0.2), (16, 239.8))
     type_numbers(reader, 20, 37)
-    assert np.median(abs(reader.session.image.pixels - celsius)) < 0.1
+    assert np.median(abs(reader.session.current.image.pixels - celsius)) < 0.1
 
 
 def test_raw_counts_become_degrees(reader, tmp_path):
@@ -54,23 +54,25 @@ def test_raw_counts_become_degrees(reader, tmp_path):
     reader.drop(write_picture(tmp_path / "counts.png", counts))
     reader.run("calibrate.counts")
     type_numbers(reader, 0.04, -273.15)
-    assert reader.session.image.pixels == pytest.approx(0.04 * counts - 273.15)
+    assert reader.session.current.image.pixels == pytest.approx(0.04 * counts - 273.15)
     reader.run("forget.calibration")
     reader.wait()
-    assert (reader.session.image.pixels == counts).all()
+    assert (reader.session.current.image.pixels == counts).all()
 
 
 def test_breast_regions_are_adjusted_and_a_spot_is_mirrored(reader, tmp_path):
     reader.drop(write_thermal_phantoms(tmp_path / "thermal", 1))
-    before = reader.session.finding.result
+    before = reader.session.current.lesion.result
     assert (
         before.model_source == "breast-thermography" and "healthy" not in reader.tab.verdict.text()
     )
     press("B")
     drag(reader.pane, (112, 130), (112, 200))
     reader.wait()
-    [after] = reader.session.reading.findings
-    assert after.lesion.breasts and after.result.asymmetry.first != before.asymmetry.first
+    [after] = reader.session.current.review.lesions
+    assert (
+        after.outline.kind == "breasts" and after.result.asymmetry.first != before.asymmetry.first
+    )
     press("E")
     drag(reader.pane, (100, 120), (120, 140))
     reader.wait()

@@ -35,9 +35,9 @@ def test_three_cases_from_drop_to_export(reader, lesions, tmp_path, out):
         reader.box(mask)
         press("Return")  # Before the outline has arrived.
         reader.wait()
-        found = reader.session.lesion.roi.mask(mask.shape)
+        found = reader.session.current.lesion.outline.roi.mask(mask.shape)
         assert 2 * (found & mask).sum() / (found.sum() + mask.sum()) > 0.7
-        shown.append(reader.session.finding.answer)
+        shown.append(reader.session.current.lesion.assessment)
         assert reader.tab.verdict.text().lower() == shown[-1].verdict and reader.tab.isEnabled()
         press(opinion, "D")
         reader.wait()
@@ -76,7 +76,7 @@ def test_names_stay_text(reader, tmp_path, out, name):
     QTest.keyClicks(reader.form().findChild(QLineEdit), name)
     reader.confirm()
     press("S")
-    QTest.keyClicks(reader.page.opinion.notes, name)
+    QTest.keyClicks(reader.page.reading.notes, name)
     press("Esc", "Ctrl+P")
     reader.confirm("identifiers")
     press("Ctrl+E")
@@ -106,8 +106,8 @@ def test_a_series_exports_a_seg_with_identity_and_a_report_without(reader, tmp_p
     reader.confirm()
     [seg], image = out.glob("*.dcm"), read_image(tmp_path / "ct")
     assert dcmread(seg).PatientID == "ID-4711"
-    assert [lesion.frame for lesion in reader.session.reading.lesions] == [2, 0]
-    for lesion in reader.session.reading.lesions:
+    assert [lesion.frame for lesion in reader.session.current.review.outlines] == [2, 0]
+    for lesion in reader.session.current.review.outlines:
         mask = read_mask(seg, image, lesion.name)
         assert (mask[lesion.frame] == lesion.roi.mask(image.shape)).all()
         assert mask.sum() == mask[lesion.frame].sum()

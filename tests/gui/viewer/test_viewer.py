@@ -15,7 +15,7 @@ from cadgui.gui.viewer.viewer import Viewer
 from cadgui.imaging.header import DisplayWindow, Header
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
-from cadgui.review.display import Picture
+from cadgui.review.display import DisplayFrame
 from cadgui.review.records import FileContent
 from tests.gui.mouse import drag, press, spot, turn_wheel
 from tests.readings import square
@@ -25,8 +25,8 @@ AXIAL = Header(markers=("R", "A", "L", "P"), windows=(DisplayWindow("own", 0, 20
 
 
 def scene_of(image, *lesions):
-    lesions = tuple(replace(lesion, id=n) for n, lesion in enumerate(lesions, 1))
-    scene = Scene.of("name", FileContent(image, "", Picture.of(image, 0)), lesions)
+    lesions = tuple(replace(lesion, lesion_id=n) for n, lesion in enumerate(lesions, 1))
+    scene = Scene.of("name", FileContent(image, "", DisplayFrame.of(image, 0)), lesions)
     scene.selected = 1
     return scene
 
@@ -59,7 +59,7 @@ def viewer(show):
 def test_markers_pixels_and_outlines_follow_a_flip_and_a_scroll(viewer, qtbot):
     pane = viewer.pane
     viewer.set_scene(scene_of(marked(3, header=AXIAL), square(20, 10, frame=1)))
-    assert spot(pane, 25, 25).x() < 400 and not pane.scene.visible_lesions
+    assert spot(pane, 25, 25).x() < 400 and not pane.scene.visible_outlines
     press("H")
     with qtbot.waitSignal(pane.frame_shown):
         turn_wheel(pane, (50, 30), -1)
@@ -102,7 +102,7 @@ def test_the_display_changes_no_value(viewer):
     drag(pane, (50, 30), (70, 30), button=Qt.MouseButton.RightButton)
     window = pane.scene.display.window
     assert window.high - window.low > 1500 and (window.high + window.low) / 2 == pytest.approx(-600)
-    assert value_at(pane.scene.picture.image, QPointF(29.9, 20)).endswith("200 HU")
+    assert value_at(pane.scene.frame.image, QPointF(29.9, 20)).endswith("200 HU")
 
 
 def test_zoom_holds_the_point_under_the_mouse_and_pan_follows_it(viewer):

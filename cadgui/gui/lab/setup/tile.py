@@ -11,7 +11,7 @@ from cadgui.errors import InputError
 from cadgui.features.extraction import find_region
 from cadgui.features.recipes import Recipe
 from cadgui.imaging.roi import bounding_box, mask_contours
-from cadgui.review.display import Picture
+from cadgui.review.display import DisplayFrame
 from cadgui.segment.cases import load_outlined
 
 _OUTLINE, _FAULT = (90, 225, 255), (242, 139, 130)
@@ -32,7 +32,7 @@ def make_tile(case: Case, recipe: Recipe | None, side: int) -> Array:
         with suppress(InputError):
             mask = find_region(image, mask, recipe).mask
     outlined = mask is not None and mask.any() and not mask.all()
-    picture = Picture.of(image, 0)
+    picture = DisplayFrame.of(image, 0)
     region: Mask = mask if mask is not None and outlined else np.ones(image.shape[1:], bool)
     x0, y0, x1, y1 = bounding_box(region)
     scale = side / min(_MARGIN * max(x1 - x0, y1 - y0), max(region.shape))

@@ -1,4 +1,4 @@
-"""Which models a case is offered to, and in what order."""
+"""Which models are tried on a case, and in what order."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,25 +8,25 @@ from pathlib import Path
 from cadgui import __version__
 from cadgui.errors import InputError
 from cadgui.model.shipped import model_path, shipped_models
-from cadgui.review.records import Finding, StoredCase
+from cadgui.review.records import Lesion, StoredCase
 
 DEMO = "demo"
 
 
 @dataclass(frozen=True)
-class Offer:
-    sources: tuple[str, ...]
+class CandidateModels:
+    sources: tuple[str, ...] = ()
     """Shipped models' names and model files' paths, the preferred first."""
-    basis: str
+    basis: str = ""
     """Changes whenever the same outline might get another result."""
-    insisted: bool
+    chosen: bool = False
     """Whether the reader chose the one model, and so wants to hear its refusal."""
 
-    def is_answered(self, finding: Finding) -> bool:
-        return finding.result is not None and finding.result.basis == self.basis
+    def has_assessed(self, lesion: Lesion) -> bool:
+        return lesion.result is not None and lesion.result.basis == self.basis
 
 
-class Library:
+class ModelLibrary:
     """The models that the reader has loaded, latest first, then the shipped ones."""
 
     def __init__(self, preferred: Sequence[str], workspace: Path) -> None:
@@ -34,13 +34,14 @@ class Library:
         self._stamps = {source: model_stamp(source) for source in self.sources}
         self._phantoms = workspace.resolve().parent if DEMO in preferred else None
 
-    def offer(self, case: StoredCase) -> Offer:
+    def candidates(self, case: StoredCase) -> CandidateModels:
         # Trained on phantoms, the demo model has nothing to say about any other image.
         is_phantom = self._phantoms in case.path.parents and not case.modality
         automatic = (source for source in self.sources if source != DEMO or is_phantom)
         sources = (case.model,) if case.model else tuple(automatic)
         facts = (__version__, case.model, [(it, self._stamps.get(it)) for it in sources])
-        return Offer(sources, hashlib.sha256(ascii(facts).encode()).hexdigest(), bool(case.model))
+        basis = hashlib.sha256(ascii(facts).encode()).hexdigest()
+        return CandidateModels(sources, basis, bool(case.model))
 
 
 def model_stamp(source: str) -> tuple[int, int] | None:

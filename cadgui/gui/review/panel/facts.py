@@ -1,10 +1,11 @@
 """What is known about the image, and about the model."""
 
-from PySide6.QtWidgets import QWidget
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from cadgui.gui.actions import Command
-from cadgui.gui.review.pairs import PairGrid
-from cadgui.gui.review.session import Session
+from cadgui.gui.review.session.session import Session
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.phrases import counted
@@ -25,38 +26,60 @@ def scale_in_words(image: Image) -> str:
     return f"{size} mm a pixel ({image.spacing_source})"
 
 
+class FactGrid(QWidget):
+    """A few (label, text) pairs in two columns."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pairs: Sequence[tuple[str, str]] = ()
+        self._form = QFormLayout(self, horizontalSpacing=12, verticalSpacing=3)
+        self._form.setContentsMargins(0, 0, 0, 0)
+
+    def fill(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Pairs without a text are left out."""
+        if (shown := [pair for pair in pairs if pair[1]]) != self.pairs:
+            self.pairs = shown
+            while self._form.rowCount():
+                self._form.removeRow(0)
+            for name, text in shown:
+                label = Label(text, wrap=True)
+                label.setMinimumWidth(1)  # A long unbroken name must not widen the panel.
+                self._form.addRow(Label(name, "muted"), label)
+        self.setVisible(bool(shown))
+
+
 class ImageTab(QWidget):
-    def __init__(self, session: Session, commands: list[Command]) -> None:
+    def __init__(self, session: Session, commands: dict[str, Command]) -> None:
         super().__init__()
         self._session = session
-        self.facts, self.camera, self.notes = PairGrid(), PairGrid(), Banner()
+        self.facts, self.camera, self.notes = FactGrid(), FactGrid(), Banner()
         self._camera_heading = Label("Camera settings", "heading")
         self._links = {
             command: button(command.title, command.run, "link")
-            for command in commands
+            for command in commands.values()
             if command.id.startswith(("calibrate.", "forget."))
         }
         links = column(*self._links.values(), spacing=0)
         parts = (self.notes, self.facts, self._camera_heading, self.camera, links)
         self.setLayout(column(*parts, STRETCH, spacing=10))
-        session.content_changed.connect(self._refresh)
+        session.case_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        session, opened = self._session, self._session.opened
-        image = opened.picture.image if opened and opened.picture else None
+        current = self._session.current
+        image = current.frame.image if current.frame else None
         self.notes.warn("\n".join(image.notes) if image else "")
         self.camera.fill(image.header.camera.items() if image else ())
         self._camera_heading.setVisible(bool(self.camera.pairs))
         for command, link in self._links.items():
             link.setVisible(command.enabled())
-        if not image or not session.image:
-            self.facts.fill([("In exports", session.case.alias)] if session.case_id else ())
+        if not image or not current.image:
+            self.facts.fill([("In exports", current.case.alias)] if current.case.id else ())
             return
-        header, (frames, rows, columns) = image.header, session.image.shape
+        header, (frames, rows, columns) = image.header, current.image.shape
         self.facts.fill(
             [
                 ("Patient", header.patient_name),
-                ("Patient ID", session.case.patient),
+                ("Patient ID", current.case.patient),
                 ("Study", header.study),
                 ("Series", header.series),
                 ("Date", header.date),
@@ -67,7 +90,7 @@ class ImageTab(QWidget):
                 ("Size", f"{columns} × {rows}" + f", {frames:,} slices" * (frames > 1)),
                 ("Values", "°C" if image.unit == CELSIUS else image.unit),
                 ("Scale", scale_in_words(image)),
-                ("In exports", session.case.alias),
+                ("In exports", current.case.alias),
             ]
         )
 
@@ -78,13 +101,12 @@ class ModelTab(QWidget):
         self._session = session
         self._intent, self._notes = Label(wrap=True), Label(role="muted", wrap=True)
         self._notes.setMinimumWidth(1)
-        self.facts, self._findings = PairGrid(), Banner()
+        self.facts, self._findings = FactGrid(), Banner()
         parts = (self._intent, self.facts, self._findings, self._notes)
         self.setLayout(column(*parts, STRETCH, spacing=10))
-        session.changed.connect(self._refresh)
 
-    def _refresh(self) -> None:
-        model = self._session.model if self._session.case_id else None
+    def refresh(self) -> None:
+        model = self._session.model
         if not model:
             self._intent.setText("No model is in use for this case.")
             self.facts.fill(())

@@ -1,8 +1,7 @@
-"""Sentences about an assessment, shared by the window and the case report."""
+"""How an assessment is put into words, alike in the window, the reports and the terminal."""
 
 from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card
-from cadgui.review.records import StoredCase
 
 _KINDS = {"US": "ultrasound", "MG": "mammograms"}
 
@@ -28,9 +27,9 @@ def track_record(card: Card, assessment: Assessment) -> str:
     )
 
 
-def proviso(card: Card, case: StoredCase) -> str:
+def modality_caveat(card: Card, modality: str) -> str:
     """What a verdict takes for granted where the file does not state its modality."""
-    if case.row is not None or not card.modalities or case.modality in card.modalities:
+    if not card.modalities or modality in card.modalities:
         return ""
     kinds = " or ".join(_KINDS.get(code, code) for code in card.modalities)
     return f"For {kinds} only. The file states no modality."

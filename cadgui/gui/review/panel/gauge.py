@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from cadgui.gui.theme import theme
 from cadgui.model.assessment import Assessment
-from cadgui.review.wording import percentages
+from cadgui.model.risk import percentages
 
 
 def verdict_role(assessment: Assessment) -> str:

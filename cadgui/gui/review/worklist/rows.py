@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from cadgui.gui.review.gauge import verdict_role
-from cadgui.gui.review.pairs import ROOT, Index
-from cadgui.gui.review.session import Session
+from cadgui.gui.review.panel.gauge import verdict_role
+from cadgui.gui.review.session.session import Session
 from cadgui.gui.theme import theme
-from cadgui.gui.widgets import tooltip
-from cadgui.review.listing import disagrees, foremost
+from cadgui.gui.widgets.table import Index, TableModel
+from cadgui.model.risk import percentages
+from cadgui.review.listing import disagrees, highest_risk
 from cadgui.review.records import StoredCase
-from cadgui.review.wording import percentages
 
 _THUMBNAIL, _PAD, _INDENT, _LINE = 48, 5, 10, 16
 _STATE_ICONS = {
@@ -26,7 +24,7 @@ _STATE_ICONS = {
 
 
 @dataclass(frozen=True)
-class Row:
+class WorklistRow:
     """A case, or with id 0 the heading of a patient's study."""
 
     case_id: int = 0
@@ -34,40 +32,18 @@ class Row:
     grouped: bool = False
 
 
-def rows_of(groups: list[list[StoredCase]]) -> list[Row]:
+def rows_of(groups: list[list[StoredCase]]) -> list[WorklistRow]:
     rows = []
     for group in groups:
         for study, cases in groupby(group, lambda case: (case.patient, case.date, case.study)):
             if len(group) > 1:
-                rows.append(Row(heading=" · ".join(filter(None, study))))
-            rows += [Row(case.id, grouped=len(group) > 1) for case in cases]
+                rows.append(WorklistRow(heading=" · ".join(filter(None, study))))
+            rows += [WorklistRow(case.id, grouped=len(group) > 1) for case in cases]
     return rows
 
 
-class RowModel(QAbstractListModel):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session = session
-        self.rows: list[Row] = []
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        is_case = index.isValid() and self.rows[index.row()].case_id
-        return super().flags(index) if is_case else Qt.ItemFlag.NoItemFlags
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        row = self.rows[index.row()]
-        case = self._session.workspace.cases.get(row.case_id)
-        text = f"{case.name}: {case.state}{', flagged' * case.flagged}" if case else row.heading
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip(text)
-        return text if role == Qt.ItemDataRole.DisplayRole else None
-
-
 class RowPainter(QStyledItemDelegate):
-    def __init__(self, session: Session, model: RowModel) -> None:
+    def __init__(self, session: Session, model: TableModel[WorklistRow]) -> None:
         super().__init__(model)
         self._session, self._model = session, model
         self.thumbnails: dict[int, QPixmap] = {}
@@ -104,7 +80,7 @@ class RowPainter(QStyledItemDelegate):
         kind = "Table row" if case.row is not None else case.modality.replace("TG", "Thermal")
         about = " · ".join(filter(None, (kind, *(() if grouped else who))))
         below = [
-            parts for parts in ([(about, "muted")] * bool(about), self._standing(case)) if parts
+            parts for parts in ([(about, "muted")] * bool(about), self._status_line(case)) if parts
         ]
         line = area.adjusted(_THUMBNAIL + 8, (2 - len(below)) * _LINE // 2, 0, 0)
         line.setHeight(_LINE)
@@ -122,19 +98,19 @@ class RowPainter(QStyledItemDelegate):
                 _write(painter, rest, text, colour)
                 rest.setLeft(rest.left() + painter.fontMetrics().horizontalAdvance(text) + 8)
 
-    def _standing(self, case: StoredCase) -> list[tuple[str, str]]:
+    def _status_line(self, case: StoredCase) -> list[tuple[str, str]]:
         """The last line, as texts and their colours: the reader's verdicts, then the model's."""
-        workspace = self._session.workspace
-        if trouble := self._session.troubles.get(case.id):
-            return [(trouble, "error")]
-        verdicts = dict.fromkeys(it.opinion.verdict for it in workspace.reading(case.id).findings)
+        if problem := self._session.file_problems.get(case.id):
+            return [(problem, "error")]
+        review = self._session.workspace.review(case.id)
+        verdicts = dict.fromkeys(lesion.reading.verdict for lesion in review.lesions)
         parts = [(", ".join(filter(None, verdicts)), "muted")]
-        if answer := foremost(workspace, case):
-            chance = percentages(answer.probability or 0, None)[0]
-            if answer.threshold is None:
-                parts.append((f"model: {answer.verdict}", "muted"))
+        if assessment := highest_risk(review):
+            chance = percentages(assessment.probability or 0, None)[0]
+            if assessment.threshold is None:
+                parts.append((f"model: {assessment.verdict}", "muted"))
             else:
-                parts.append((f"model {chance}", verdict_role(answer)))
+                parts.append((f"model {chance}", verdict_role(assessment)))
         return [part for part in parts if part[0]]
 
     def _paint_thumbnail(self, painter: QPainter, square: QRect, case: StoredCase) -> None:

@@ -7,8 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QPushButton, QWidget
 
 from cadgui.gui.actions import Command
-from cadgui.gui.review.outliner import Outliner
-from cadgui.gui.review.session import Session
+from cadgui.gui.review.session.session import Session
 from cadgui.gui.widgets import STRETCH, Label, button, column, row, set_tooltip
 from cadgui.review.records import NO_LESION, UNSURE
 
@@ -39,21 +38,21 @@ class _Notes(QPlainTextEdit):
             super().keyPressEvent(event)
 
 
-class OpinionBox(QWidget):
-    def __init__(self, session: Session, outliner: Outliner) -> None:
+class ReadingBox(QWidget):
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._outliner = session, outliner
+        self._session = session
         self.buttons: dict[str, QPushButton] = {}
         self._grid = QGridLayout()
         self._grid.setSpacing(4)
         self.disagreement = Label("Differs from the model", "warning")
         self.notes = _Notes()
-        self.notes.textChanged.connect(self._save_notes)
-        self._flag = button("", self._toggle_flag, icon="flag-outline")
+        self.notes.textChanged.connect(lambda: session.write_notes(self.notes.toPlainText()))
+        self._flag = button("", session.toggle_flag, icon="flag-outline")
         self._flag.setCheckable(True)
         self._flag.setAccessibleName("Flag")
         set_tooltip(self._flag, "Flag this case (Q)")
-        self.done = button("Done (D)", self._finish, "primary")
+        self.done = button("Done (D)", session.finish_case, "primary")
         set_tooltip(self.done, "Mark this case done, and open the next")
         last = row(self.notes, self._flag, self.done, spacing=4)
         for widget in (self._flag, self.done):
@@ -62,11 +61,13 @@ class OpinionBox(QWidget):
             last.setAlignment(widget, Qt.AlignmentFlag.AlignBottom)
         heading = row(Label("Your opinion", "heading"), STRETCH, self.disagreement)
         self.setLayout(column(heading, self._grid, last))
-        session.changed.connect(self._refresh)
+        session.lesions_changed.connect(self._refresh)
+        session.models_changed.connect(self._refresh)
+        session.progress_changed.connect(self._refresh)
 
     def commands(self) -> list[Command]:
         session = self._session
-        command = partial(Command, enabled=lambda: bool(session.opened))
+        command = partial(Command, enabled=lambda: bool(session.current.file))
 
         def of_class(place: int, key: str) -> Command:
             return Command(
@@ -74,69 +75,46 @@ class OpinionBox(QWidget):
                 "Case/Your opinion",
                 f"{_CLASS_KEYS[key]} class"
                 + "".join(f", such as {it}" for it in _USUAL_CLASSES[place:][:1]),
-                lambda: self._give(self._classes()[place]),
+                lambda: session.give_verdict(self._classes()[place]),
                 key,
-                enabled=lambda: bool(session.opened) and place < len(self._classes()),
+                enabled=lambda: bool(session.current.file) and place < len(self._classes()),
             )
 
         def other(verdict: str, key: str) -> Command:
-            give = partial(self._give, verdict)
+            give = partial(session.give_verdict, verdict)
             return command(f"opinion.{key}", "Case/Your opinion", verdict.capitalize(), give, key)
 
         def is_flagged() -> bool:
-            return bool(session.case_id) and session.case.flagged
+            return session.current.case.flagged
 
         return [
             *(of_class(*entry) for entry in enumerate(_CLASS_KEYS)),
             *(other(*entry) for entry in _OTHER_KEYS.items()),
             command("opinion.notes", "Case", "Write notes", self.notes.setFocus, "S"),
-            command("opinion.flag", "Case", "Flag", self._toggle_flag, "Q", checked=is_flagged),
-            command("opinion.done", "Case", "Done, and next case", self._finish, "D"),
+            command("opinion.flag", "Case", "Flag", session.toggle_flag, "Q", checked=is_flagged),
+            command("opinion.done", "Case", "Done, and next case", session.finish_case, "D"),
         ]
 
     def _classes(self) -> tuple[str, ...]:
         model = self._session.model
         return model.classes if model else _USUAL_CLASSES
 
-    def _give(self, verdict: str) -> None:
-        """An outline that is still a preview is what the verdict is about, so it is accepted."""
-        if verdict == NO_LESION:
-            self._outliner.cancel()
-        self._outliner.accept(partial(self._save, verdict=verdict))
-
     def _on_clicked(self, verdict: str) -> None:
-        self._give("" if verdict == self._session.finding.opinion.verdict else verdict)
-
-    def _finish(self) -> None:
-        self._outliner.accept(self._session.finish_case)
-
-    def _toggle_flag(self) -> None:
-        self._session.update(flagged=not self._session.case.flagged)
-
-    def _save_notes(self) -> None:
-        if self.notes.toPlainText() != self._session.finding.opinion.notes:
-            self._save(notes=self.notes.toPlainText())
-
-    def _save(self, **parts: str) -> None:
-        session = self._session
-        with session.saving() as workspace:
-            workspace.set_opinion(session.case_id, session.lesion_id, **parts)
+        given = self._session.current.lesion.reading.verdict
+        self._session.give_verdict("" if verdict == given else verdict)
 
     def _refresh(self) -> None:
-        session = self._session
-        if not session.case_id:
-            return
-        finding = session.finding
-        verdicts = [*self._classes(), *_OTHER_KEYS, finding.opinion.verdict or UNSURE]
-        if list(self.buttons) != list(dict.fromkeys(verdicts)):
-            self._build_buttons(list(dict.fromkeys(verdicts)))
+        current = self._session.current
+        reading = current.lesion.reading
+        verdicts = list(dict.fromkeys([*self._classes(), *_OTHER_KEYS, reading.verdict or UNSURE]))
+        if list(self.buttons) != verdicts:
+            self._build_buttons(verdicts)
         for verdict, choice in self.buttons.items():
-            choice.setChecked(verdict == finding.opinion.verdict)
-        if self.notes.toPlainText() != finding.opinion.notes:
-            self.notes.setPlainText(finding.opinion.notes)
-        is_hidden = session.workspace.hides_model(session.case_id)
-        self.disagreement.setVisible(finding.disagrees and not is_hidden)
-        self._flag.setChecked(session.case.flagged)
+            choice.setChecked(verdict == reading.verdict)
+        if self.notes.toPlainText() != reading.notes:
+            self.notes.setPlainText(reading.notes)
+        self.disagreement.setVisible(current.lesion.disagrees)
+        self._flag.setChecked(current.case.flagged)
 
     def _build_buttons(self, verdicts: list[str]) -> None:
         for old in self.buttons.values():

@@ -1,0 +1,207 @@
+"""Asking what an export should hold, and sending cases to the Lab.
+
+The PDF and DICOM writers are imported by their jobs, off the window's thread.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QLabel
+
+from cadgui.arrays import Array
+from cadgui.gui import pickers
+from cadgui.gui.actions import Command
+from cadgui.gui.review.session.session import Session
+from cadgui.gui.review.session.tasks import Task
+from cadgui.gui.viewer.pane import Pane, snapshot
+from cadgui.gui.viewer.raster import to_qimage
+from cadgui.gui.widgets import column, scrolling
+from cadgui.gui.widgets.forms import Choice, FormDialog, FormRow, TickBox
+from cadgui.progress import ProgressCallback
+from cadgui.report.reading_list import write_reading_list
+from cadgui.review.display import DisplayFrame
+from cadgui.review.exports import (
+    export_for_lab,
+    export_masks,
+    unchanged_image,
+    without_stale_results,
+)
+from cadgui.review.records import CaseReview
+from cadgui.review.workspace import today
+
+_PREVIEW = (600, 400)
+_BURNT_IN = (
+    "Check the picture: a name may be burnt into it. To crop one out, cancel and zoom in. "
+    "Your notes and lesions' names are included."
+)
+
+
+class ExportDialogs:
+    def __init__(self, session: Session, pane: Pane, open_in_lab: Callable[[Path], object]) -> None:
+        self._session, self._pane, self._open_in_lab = session, pane, open_in_lab
+
+    def commands(self) -> list[Command]:
+        session = self._session
+
+        def when(possible: Callable[[], object]) -> partial[Command]:
+            return partial(Command, enabled=lambda: not session.exports.tasks and bool(possible()))
+
+        def is_outlined_dicom() -> object:
+            image = session.current.image
+            return image and image.header.instances and session.current.review.outlines
+
+        assessed = when(lambda: session.current.file and not session.current.unassessed)
+        any_case, menu = when(lambda: session.current.case.id), "File/Export"
+        return [
+            assessed("export.pdf", menu, "This case as PDF…", self._report, "Ctrl+P"),
+            any_case("export.csv", menu, "The day's readings as CSV…", self._list, "Ctrl+E"),
+            any_case("export.png", menu, "Masks as PNG…", self._masks, "Ctrl+Shift+E"),
+            when(is_outlined_dicom)("export.seg", menu, "This case as DICOM SEG…", self._seg),
+            any_case("lab.send", "File", "Send labelled cases to the Lab", self._send, "Ctrl+K"),
+        ]
+
+    def _report(self) -> None:
+        review = self._session.current.review
+        if not self._pane.scene:
+            self._ask_about_report(review, {})
+            return
+        scene = replace(self._pane.scene, preview=None, overlay=None)
+        indices = sorted({outline.frame for outline in review.outlines} or {scene.frame.index})
+
+        def render(frames: list[DisplayFrame]) -> None:
+            pictures = {it.index: snapshot(replace(scene, frame=it)) for it in frames}
+            self._ask_about_report(review, pictures)
+
+        read = partial(DisplayFrame.of, scene.image)
+        self._session.exports.add(Task("", lambda _: [*map(read, indices)], render))
+
+    def _ask_about_report(self, review: CaseReview, pictures: dict[int, Array]) -> None:
+        included, identifiers = TickBox("Include the picture", True, "pictures"), _identifiers()
+        rows: list[FormRow] = []
+        if pictures:
+            preview = scrolling(column(*map(_preview, pictures.values())))
+            preview.setFixedSize(_PREVIEW[0] + 12, _PREVIEW[1] + 40 * (len(pictures) > 1))
+            included.toggled.connect(preview.setEnabled)
+            rows = [("", preview), ("", included)]
+
+        def write() -> None:
+            shown = pictures if included.value() else {}
+            if path := pickers.file_to_save("Export a report", f"{review.case.alias}.pdf"):
+                self._run(partial(_write_report, path, review, shown, identifiers.value()))
+
+        text = _BURNT_IN if pictures else "Your notes are included."
+        FormDialog("Export a report", text, [*rows, ("", identifiers)], "Export…", write)
+
+    def _list(self) -> None:
+        def write(reviews: list[CaseReview], identifiers: bool) -> None:
+            if path := pickers.file_to_save("Export readings", f"readings-{today()}.csv"):
+                self._run(partial(_write_list, path, reviews, identifiers))
+
+        text = "One row for each lesion: your opinion and notes, the model's, and any disagreement."
+        self._ask_which_cases("Export readings", text, {}, write)
+
+    def _masks(self) -> None:
+        def write(reviews: list[CaseReview], identifiers: bool) -> None:
+            if not any(review.outlines for review in reviews):
+                self._session.warn("There is no outline to export. Draw one first.")
+            elif folder := pickers.folder("Export masks"):
+                self._run(partial(export_masks, folder, reviews, identifiers))
+
+        text = "One black and white PNG for each outline, in a new folder. They show no tissue."
+        this = {"This case": [self._session.current.case.id]}
+        self._ask_which_cases("Export masks", text, this, write)
+
+    def _seg(self) -> None:
+        review = self._session.current.review
+
+        def write() -> None:
+            if path := pickers.file_to_save("Export a SEG", f"{review.case.alias}-seg.dcm"):
+                self._run(partial(_write_seg, path, review))
+
+        text = (
+            "A SEG keeps the patient's name, ID and study, so that it files with the images. "
+            "It is not anonymous."
+        )
+        FormDialog("Export a DICOM SEG", text, [], "Export…", write)
+
+    def _send(self) -> None:
+        session, workspace = self._session, self._session.workspace
+        case = session.current.case
+        if case.row is not None:
+            self._open_in_lab(case.path)
+            return
+
+        def send(sent: tuple[Path, str]) -> None:
+            session.tell(f"Sent to the Lab: {sent[1]}")
+            self._open_in_lab(sent[0])
+
+        alike = [it for it in session.listed if workspace.cases[it].modality == case.modality]
+        work = partial(export_for_lab, workspace.path.absolute().parent, workspace.reviews(alike))
+        session.exports.add(Task("Exporting", work, send))
+
+    def _ask_which_cases(
+        self,
+        title: str,
+        text: str,
+        first_choices: dict[str, list[int]],
+        write: Callable[[list[CaseReview], bool], object],
+    ) -> None:
+        workspace = self._session.workspace
+        read_today = [case.id for case in workspace.cases.values() if case.read_on == today()]
+        usual = {"Read today": read_today, "The listed cases": self._session.listed}
+        usual = {k: ids for k, ids in usual.items() if ids} or {"All cases": [*workspace.cases]}
+        scopes = {f"{name} ({len(ids):,})": ids for name, ids in (first_choices | usual).items()}
+        scope, identifiers = Choice(dict.fromkeys(scopes, "")), _identifiers()
+        rows: Sequence[FormRow] = [("Cases", scope)] if len(scopes) > 1 else []
+
+        def on_accepted() -> None:
+            write(workspace.reviews(scopes[scope.value()]), identifiers.value())
+
+        FormDialog(title, text, [*rows, ("", identifiers)], "Export…", on_accepted)
+
+    def _run(self, work: Callable[[ProgressCallback], Path]) -> None:
+        session = self._session
+        session.exports.add(Task("Exporting", work, lambda path: session.tell(f"Saved {path}")))
+
+
+def _identifiers() -> TickBox:
+    return TickBox("Include names, IDs, dates and file paths", False, "identifiers")
+
+
+def _preview(picture: Array) -> QLabel:
+    label = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+    label.setObjectName("picture")
+    ratio = label.devicePixelRatioF()
+    width, height = (round(side * ratio) for side in _PREVIEW)
+    how = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+    pixmap = QPixmap.fromImage(to_qimage(picture)).scaled(width, height, *how)
+    pixmap.setDevicePixelRatio(ratio)
+    label.setPixmap(pixmap)
+    return label
+
+
+def _write_report(
+    path: Path, review: CaseReview, pictures: dict[int, Array], identifiers: bool, _: object
+) -> Path:
+    from cadgui.report.case_report import write_case_report
+
+    write_case_report(path, review, unchanged_image(review.case), pictures, identifiers)
+    return path
+
+
+def _write_list(path: Path, reviews: list[CaseReview], identifiers: bool, _: object) -> Path:
+    write_reading_list(path, map(without_stale_results, reviews), identifiers)
+    return path
+
+
+def _write_seg(path: Path, review: CaseReview, _: object) -> Path:
+    from cadgui.report.dicom_seg import write_seg
+
+    image = unchanged_image(review.case)
+    assert image, "only images have outlines"
+    write_seg(path, image, review.outlines)
+    return path

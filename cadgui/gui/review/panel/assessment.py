@@ -1,0 +1,111 @@
+"""The model's assessment of the selected lesion, what was measured, and the evidence."""
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from cadgui.gui.actions import Command
+from cadgui.gui.review.panel.evidence import EvidenceList
+from cadgui.gui.review.panel.facts import FactGrid
+from cadgui.gui.review.panel.gauge import Gauge, verdict_role
+from cadgui.gui.review.session.session import Session
+from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, set_role
+from cadgui.imaging.image import FALSE_COLOUR, PALETTE_LEVEL
+from cadgui.model.assessment import Assessment
+from cadgui.model.risk import modality_caveat, percentages, track_record
+from cadgui.phrases import counted
+from cadgui.review.outline_kinds import OUTLINE_KINDS
+from cadgui.review.records import Result
+
+
+class AssessmentTab(QWidget):
+    def __init__(self, session: Session, commands: dict[str, Command]) -> None:
+        super().__init__()
+        self._session = session
+        self._subject: object = None
+        self._result: Result | None = None
+        self.verdict, self.summary = Label(role="title", wrap=True), Label(wrap=True)
+        self.record, self.caveat = Label(role="muted", wrap=True), Label(role="warning", wrap=True)
+        for label in (self.verdict, self.summary, self.record):
+            label.setMinimumWidth(1)
+        self._gauge, self.warning, self.measurements = Gauge(), Banner(), FactGrid()
+        self.train = button("Train a model in the Lab", commands["lab.send"].run, "link")
+        calibrate = commands["calibrate.palette"].run
+        self._calibrate = button("Give the palette and range…", calibrate, "link")
+        self._heading, self.evidence = Label(role="heading"), EvidenceList()
+        self._mask = framed(column(self._heading, self.evidence, spacing=2))
+        top = column(self.verdict, self.summary, self._gauge, self.record, self.caveat, spacing=3)
+        parts = (self.warning, self.train, self._calibrate, self.measurements, self._mask)
+        self.setLayout(column(top, *parts, STRETCH, spacing=12))
+
+    def refresh(self) -> None:
+        current, lesion = self._session.current, self._session.current.lesion
+        # While an edit is being assessed, the same lesion's last result stays, greyed.
+        subject = (self._session.workspace, current.case.id, lesion.id, current.review.blinded)
+        if lesion.result or subject != self._subject:
+            self._subject, self._result = subject, lesion.result
+        # Until its file has been read and found unchanged, a stored result is not vouched for.
+        self.setEnabled(bool(current.file) and current.candidates.has_assessed(lesion))
+        result = self._result or Result()
+        assessment, link = result.accepted, None
+        if assessment:
+            self._show_assessment(assessment, result)
+        else:
+            title, text, link = self._why_unassessed(result)
+            self.verdict.setText(title)
+            self.summary.setText(text)
+            for part in (self.record, self.caveat, self.warning):
+                part.clear()
+        for label in (self.record, self.caveat):
+            label.setVisible(bool(label.text()))
+        for choice in (self.train, self._calibrate):
+            choice.setVisible(choice is link)
+        self._gauge.show_assessment(assessment)
+        self._mask.setVisible(bool(assessment and assessment.evidence))
+        self.measurements.fill(result.in_words())
+        role = verdict_role(assessment) if assessment and self.isEnabled() else "title"
+        set_role(self.verdict, role)
+
+    def _show_assessment(self, assessment: Assessment, result: Result) -> None:
+        model, case = self._session.models.get(result.model_source), self._session.current.case
+        chances, threshold = assessment.probabilities, assessment.threshold
+        names = list(chances) if threshold is None else [assessment.subject]
+        texts = (f"{name}: {percentages(chances[name], threshold)[0]}" for name in names)
+        self.verdict.setText(assessment.verdict[:1].upper() + assessment.verdict[1:])
+        self.summary.setText(f"Probability of {', '.join(texts)}")
+        self.record.setText(track_record(model.card, assessment) if model else "")
+        self.caveat.setText(modality_caveat(model.card, case.modality) if model else "")
+        self.warning.warn(" ".join(assessment.warnings))
+        self.evidence.show_assessment(assessment)
+        if model:
+            used = f"{len(model.selected):,} of {counted(len(model.feature_names), 'feature')}"
+            self._heading.setText(f"Feature mask: {used}")
+
+    def _why_unassessed(self, result: Result) -> tuple[str, str, QPushButton | None]:
+        """Return a title, a sentence, and the link that would help."""
+        current = self._session.current
+        image, outline = current.image, current.lesion.outline
+        if not self._result:
+            return "Not assessed" if current.error else "Assessing…", "", None
+        if image and image.unit == FALSE_COLOUR:
+            text = "These colours are not measurements until their palette is known."
+            return "False colour", text, self._calibrate
+        if result.hidden:
+            return "Your opinion first", "The model's stays hidden until you give yours.", None
+        if result.assessment:
+            return "Cannot assess", result.assessment.reason, self.train
+        if image and image.unit == PALETTE_LEVEL:
+            text = "Give the range that its colour bar shows."
+            return "No temperatures yet", text, self._calibrate
+        for kind, anatomy in OUTLINE_KINDS.items():
+            if image and anatomy.suits(image) and not (outline and outline.kind == kind):
+                is_outlined = any(it.kind == kind for it in current.review.outlines)
+                how = "Choose them above." if is_outlined else f"{anatomy.key} finds them."
+                return (
+                    "Measured only" if outline else "No outline yet",
+                    f"{anatomy.use} {how}",
+                    None,
+                )
+        if not outline and current.case.row is None:
+            text = "Drag a box around a lesion or click on it, then press Enter."
+            return "No outline yet", text, None
+        text = "Label some cases like this one, and the Lab can train a model on them."
+        return "No model suits", text, self.train

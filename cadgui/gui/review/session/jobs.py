@@ -1,0 +1,63 @@
+"""The jobs that need file readers or networks, each `f(data..., report)`.
+
+They import these themselves, off the window's thread and after it has shown.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cadgui.data.cases import Case
+from cadgui.gui.review.session.state import Draft
+from cadgui.imaging.image import Image
+from cadgui.imaging.roi import Roi
+from cadgui.progress import ProgressCallback
+from cadgui.review.records import CaseReview, Outline
+
+if TYPE_CHECKING:
+    from cadgui.model.model import Model
+
+
+def import_paths(paths: Sequence[Path], onto: CaseReview | None, report: ProgressCallback) -> None:
+    from cadgui.review import importing
+
+    importing.import_paths(paths, onto, report)
+
+
+def import_cases(cases: Sequence[Case], report: ProgressCallback) -> None:
+    from cadgui.review import importing
+
+    importing.import_cases(cases, report)
+
+
+def import_outlines(path: Path, onto: CaseReview, report: ProgressCallback) -> None:
+    from cadgui.review import importing
+
+    importing.import_outlines(path, onto, report)
+
+
+def warm_up(models: "Sequence[Model]", report: ProgressCallback) -> None:
+    """Make the first outline and the first assessment as quick as the rest."""
+    from cadgui.features.extraction import feature_names
+    from cadgui.segment.outline import outline
+
+    speckle = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)
+    outline(Image(speckle, modality="US"), (16, 16, 48, 48))
+    for model in models:
+        report(None)
+        if model.recipe:
+            feature_names(model.recipe)
+
+
+def segment(frame: Image, draft: Draft, report: ProgressCallback) -> Roi:
+    from cadgui.segment.outline import outline
+
+    return Roi.from_mask(outline(frame, draft.box, draft.clicks))
+
+
+def refine(frame: Image, outline: Outline, report: ProgressCallback) -> Roi:
+    from cadgui.segment.refine import refine
+
+    return Roi.from_mask(refine(frame, outline.roi.mask(frame.shape)))

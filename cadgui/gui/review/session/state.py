@@ -1,0 +1,69 @@
+"""The case on screen, as an immutable value that the session replaces."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from cadgui.imaging.image import Image
+from cadgui.imaging.roi import Box
+from cadgui.review.candidates import CandidateModels
+from cadgui.review.display import DisplayFrame
+from cadgui.review.records import CaseReview, FileContent, Lesion, Outline, StoredCase
+
+Click = tuple[float, float, bool]
+"""x, y, and whether the point belongs to the lesion."""
+_NO_CASE = CaseReview(StoredCase("", Path(), content_hash=""), (Lesion(),))
+_NO_MODELS = CandidateModels()
+
+
+class CaseState(Enum):
+    NONE = auto()
+    OPENING = auto()
+    OPEN = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An outline that awaits Enter, and the gestures that asked for it."""
+
+    outline: Outline
+    box: Box | None = None
+    clicks: tuple[Click, ...] = ()
+
+
+@dataclass(frozen=True)
+class CurrentCase:
+    """Every part can be read in every state. With no case, there is a blank one with id 0."""
+
+    state: CaseState = CaseState.NONE
+    review: CaseReview = _NO_CASE
+    candidates: CandidateModels = _NO_MODELS
+    selected: int = 0
+    """The id of the lesion that the reader chose."""
+    file: FileContent | None = None
+    """Present while the case is open."""
+    frame: DisplayFrame | None = None
+    """The slice on screen, of an open image."""
+    draft: Draft | None = None
+    error: str = ""
+    """Why it failed to open."""
+
+    @property
+    def case(self) -> StoredCase:
+        return self.review.case
+
+    @property
+    def lesion(self) -> Lesion:
+        """The selected lesion, or else the first."""
+        lesions = self.review.lesions
+        return next((lesion for lesion in lesions if lesion.id == self.selected), lesions[0])
+
+    @property
+    def image(self) -> Image | None:
+        """All the frames of an open image."""
+        return self.file.content if self.file and isinstance(self.file.content, Image) else None
+
+    @property
+    def unassessed(self) -> list[Lesion]:
+        return [it for it in self.review.lesions if not self.candidates.has_assessed(it)]

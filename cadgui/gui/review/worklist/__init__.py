@@ -1,0 +1,1 @@
+"""The left of the page: the list of cases."""
