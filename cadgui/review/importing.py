@@ -138,7 +138,8 @@ def _outlines(row: Case, image: Image) -> tuple[list[Outline], tuple[str, ...]]:
         regions = load_regions(row, image)
     elif row.mask or row.box or row.frame is not None:
         regions = [load_outlined(row, image)]
-    outlines, notes = [], []
+    outlines: list[Outline] = []
+    notes: list[str] = []
     for region in regions:
         frame, mask = region.on_frame()
         if mask is not None and mask.any():

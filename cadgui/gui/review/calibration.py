@@ -86,7 +86,7 @@ class CalibrationDialogs(QObject):
         known = TickBox("I know the temperatures at its ends", True, "known")
         cold, hot = (NumberField(it, -100, 500, 1) for it in old.temperature_range or self._range)
         for letter, title in (("C", "°C"), ("F", "°F"), ("K", "K")):
-            unit.put(letter, title)
+            unit.addItem(title, letter)
         unit.put(old.temperature_unit.upper() or self._unit)
         for field in (cold, hot, unit):
             known.toggled.connect(field.setEnabled)

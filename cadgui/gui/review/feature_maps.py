@@ -24,7 +24,9 @@ class FeatureMaps(QObject):
         self._session, self._pane, self._runner = session, pane, JobRunner(self)
         self._name = ""
         self._shown: object = None
-        slider = QSlider(Qt.Orientation.Horizontal, maximum=100, value=round(100 * pane.opacity))
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setMaximum(100)
+        slider.setValue(round(100 * pane.opacity))
         slider.setAccessibleName("Opacity")
         slider.setFixedWidth(100)
         slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)

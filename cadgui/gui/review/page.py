@@ -69,8 +69,8 @@ class ReviewPage(QWidget):
         self._sheets.addWidget(self.empty)
         self._sheets.addWidget(self._desk)
         self.setLayout(column(self._sheets, margin=8))
-        for part in (self.worklist, self.panel, self.reading.notes):
-            part.finished.connect(viewer.setFocus)
+        for field in (self.worklist, self.panel, self.reading.notes):
+            field.finished.connect(viewer.setFocus)
         session.case_changed.connect(self._choose_sheet)
 
         last = Path(str(settings().value(_LAST_WORKSPACE, "")))

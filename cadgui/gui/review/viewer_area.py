@@ -104,7 +104,8 @@ class ViewerArea(QWidget):
         current, file = self._session.current, self._session.current.file
         self._selected = current.lesion.outline
         self._viewer.compare(None)
-        self._viewer.set_scene(file and Scene.of(current.case.name, file, current.review.outlines))
+        scene = Scene.of(current.case.name, file, current.review.outlines) if file else None
+        self._viewer.set_scene(scene)
         if current.state is CaseState.FAILED:
             self.problem.text.setText(current.error)
             self._reset.setVisible(self._forget.enabled())
@@ -121,7 +122,7 @@ class ViewerArea(QWidget):
         outline, result = current.lesion.outline, current.lesion.result
         if scene := self._pane.scene:
             scene.outlines, scene.selected = current.review.outlines, current.lesion.id
-            scene.preview, scene.mirror = current.draft and current.draft.outline.roi, ()
+            scene.preview, scene.mirror = current.draft.outline.roi if current.draft else None, ()
             if outline and result and (sides := result.asymmetry) and sides.mirror:
                 name = f"Mirror {sides.second - sides.first:+.1f} °C"
                 scene.mirror = (Outline(name, outline.frame, sides.mirror),)

@@ -246,7 +246,7 @@ class Session(QObject):
 
     def _review_on_screen(self) -> CaseReview | None:
         review, frame = self.current.review, self.current.frame
-        return frame and replace(review, case=replace(review.case, frame=frame.index))
+        return replace(review, case=replace(review.case, frame=frame.index)) if frame else None
 
     def _import(self, work: Callable[[ProgressCallback], None]) -> None:
         if self.workspace_error:
