@@ -62,7 +62,7 @@ def _ultrasound(window: MainWindow, setup: Setup) -> Rows:
     review.use_model("breast-ultrasound")
     review.open_cases(read_cases(manifest).cases)
     review.open_paths([series])
-    freeze = wait(lambda: not session.imports.tasks and session.current.file)
+    freeze = wait(lambda: not session.imports.jobs and session.current.file)
     yield Comparison(
         "Longest freeze in an import", freeze, limit=FREEZE, note=f"{name}, 300 slices"
     )

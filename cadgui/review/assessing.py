@@ -1,34 +1,78 @@
-"""Measuring a case's outlines, and putting each to the first model that accepts it."""
+"""Which models are tried on a case, and the result of the first that accepts each outline."""
 
 from __future__ import annotations
 
+import hashlib
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cadgui import __version__
 from cadgui.errors import CannotAssess, InputError
 from cadgui.features.measurements import measure
 from cadgui.model.assessment import Assessment
+from cadgui.model.shipped import model_path, shipped_models
 from cadgui.progress import Progress, ProgressCallback
-from cadgui.review.candidates import CandidateModels, ModelLibrary, model_stamp
 from cadgui.review.opening import open_case
 from cadgui.review.outline_kinds import OUTLINE_KINDS
-from cadgui.review.records import CaseReview, Content, Outline, Result
+from cadgui.review.records import CaseReview, Content, Lesion, Outline, Result, StoredCase
 from cadgui.review.thermography import compare_with_mirror, is_thermogram
 from cadgui.segment.regions import REGIONS
 
 if TYPE_CHECKING:
     from cadgui.model.model import Model
 
+DEMO = "demo"
 _PAUSE_SECONDS = 0.002
 """Lets the window's thread run between a table's rows."""
 
 
+@dataclass(frozen=True)
+class CandidateModels:
+    sources: tuple[str, ...] = ()
+    """Shipped models' names and model files' paths, the preferred first."""
+    basis: str = ""
+    """Changes whenever the same outline might get another result."""
+    chosen: bool = False
+    """Whether the reader chose the one model, and so wants to hear its refusal."""
+
+    def has_assessed(self, lesion: Lesion) -> bool:
+        return lesion.result is not None and lesion.result.basis == self.basis
+
+
+class ModelLibrary:
+    """The models that the reader has loaded, latest first, then the shipped ones."""
+
+    def __init__(self, preferred: Sequence[str], workspace: Path) -> None:
+        self.sources = list(dict.fromkeys([*preferred, *shipped_models()]))
+        self._stamps = {source: _model_stamp(source) for source in self.sources}
+        self._phantoms = workspace.resolve().parent if DEMO in preferred else None
+
+    def candidates(self, case: StoredCase) -> CandidateModels:
+        # Trained on phantoms, the demo model has nothing to say about any other image.
+        is_phantom = self._phantoms in case.path.parents and not case.modality
+        automatic = (source for source in self.sources if source != DEMO or is_phantom)
+        sources = (case.model,) if case.model else tuple(automatic)
+        facts = (__version__, case.model, [(it, self._stamps.get(it)) for it in sources])
+        basis = hashlib.sha256(ascii(facts).encode()).hexdigest()
+        return CandidateModels(sources, basis, bool(case.model))
+
+
+def _model_stamp(source: str) -> tuple[int, int] | None:
+    """Tells a model file from a later one of the same name. None if it has gone."""
+    try:
+        status = model_path(source).stat()
+    except (InputError, OSError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
 def open_model(source: str) -> Model:
-    return _read_model(source, model_stamp(source))
+    return _read_model(source, _model_stamp(source))
 
 
 def load_models(sources: Sequence[str]) -> dict[str, Model | str]:

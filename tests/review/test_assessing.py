@@ -10,8 +10,7 @@ from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card, Estimate
 from cadgui.model.risk import percentages, track_record
 from cadgui.model.storage import load_model
-from cadgui.review.assessing import assess
-from cadgui.review.candidates import ModelLibrary
+from cadgui.review.assessing import ModelLibrary, assess
 from cadgui.review.records import CaseReview, Lesion, Outline, Reading, StoredCase
 from cadgui.review.thermography import compare_with_mirror
 from cadgui.workflows.phantoms import ULTRASOUND_SPACING_MM, thermal_phantom, ultrasound_phantom

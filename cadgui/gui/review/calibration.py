@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from cadgui.data.cases import ImageCalibration
 from cadgui.gui.actions import Command
 from cadgui.gui.review.session.session import Session
-from cadgui.gui.viewer.drawing import AutoTool, ColourBarTool, RulerTool
+from cadgui.gui.viewer.tools import AutoTool, ColourBarTool, RulerTool
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets.forms import Choice, FormDialog, NumberField, TickBox
 from cadgui.imaging.image import CELSIUS, PALETTE_LEVEL

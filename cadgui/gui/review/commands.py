@@ -7,7 +7,7 @@ from functools import partial
 from cadgui.gui import pickers
 from cadgui.gui.actions import Command
 from cadgui.gui.review.session.session import Session
-from cadgui.gui.viewer.drawing import AutoTool, PolygonTool
+from cadgui.gui.viewer.tools import AutoTool, PolygonTool
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets.forms import FormDialog, TextField
 from cadgui.imaging.roi import Roi
@@ -60,7 +60,7 @@ def file_commands(session: Session) -> list[Command]:
 
 def model_commands(session: Session) -> list[Command]:
     def can_assess() -> bool:
-        return bool(session.workspace.cases) and not any(it.title for it in session.batch.tasks)
+        return bool(session.workspace.cases) and not any(it.title for it in session.batch.jobs)
 
     def load() -> None:
         if path := pickers.file_to_open("Load a model", f"cadgui models (*{MODEL_SUFFIX})"):

@@ -15,13 +15,12 @@ from PySide6.QtWidgets import QLabel
 from cadgui.arrays import Array
 from cadgui.gui import pickers
 from cadgui.gui.actions import Command
+from cadgui.gui.review.session.queue import QueuedJob
 from cadgui.gui.review.session.session import Session
-from cadgui.gui.review.session.tasks import Task
 from cadgui.gui.viewer.pane import Pane, snapshot
 from cadgui.gui.viewer.raster import to_qimage
 from cadgui.gui.widgets import column, scrolling
 from cadgui.gui.widgets.forms import Choice, FormDialog, FormRow, TickBox
-from cadgui.progress import ProgressCallback
 from cadgui.report.reading_list import write_reading_list
 from cadgui.review.display import DisplayFrame
 from cadgui.review.exports import (
@@ -48,7 +47,7 @@ class ExportDialogs:
         session = self._session
 
         def when(possible: Callable[[], object]) -> partial[Command]:
-            return partial(Command, enabled=lambda: not session.exports.tasks and bool(possible()))
+            return partial(Command, enabled=lambda: not session.exports.jobs and bool(possible()))
 
         def is_outlined_dicom() -> object:
             image = session.current.image
@@ -77,7 +76,7 @@ class ExportDialogs:
             self._ask_about_report(review, pictures)
 
         read = partial(DisplayFrame.of, scene.image)
-        self._session.exports.add(Task("", lambda _: [*map(read, indices)], render))
+        self._session.exports.add(QueuedJob("", lambda _: [*map(read, indices)], render))
 
     def _ask_about_report(self, review: CaseReview, pictures: dict[int, Array]) -> None:
         included, identifiers = TickBox("Include the picture", True, "pictures"), _identifiers()
@@ -90,16 +89,17 @@ class ExportDialogs:
 
         def write() -> None:
             shown = pictures if included.value() else {}
-            if path := pickers.file_to_save("Export a report", f"{review.case.alias}.pdf"):
-                self._run(partial(_write_report, path, review, shown, identifiers.value()))
+            work = partial(_write_report, review, shown, identifiers.value())
+            self._save_as("Export a report", f"{review.case.alias}.pdf", work)
 
         text = _BURNT_IN if pictures else "Your notes are included."
         FormDialog("Export a report", text, [*rows, ("", identifiers)], "Export…", write)
 
     def _list(self) -> None:
         def write(reviews: list[CaseReview], identifiers: bool) -> None:
-            if path := pickers.file_to_save("Export readings", f"readings-{today()}.csv"):
-                self._run(partial(_write_list, path, reviews, identifiers))
+            current = map(without_stale_results, reviews)
+            work = partial(write_reading_list, reviews=current, identifiers=identifiers)
+            self._save_as("Export readings", f"readings-{today()}.csv", work)
 
         text = "One row for each lesion: your opinion and notes, the model's, and any disagreement."
         self._ask_which_cases("Export readings", text, {}, write)
@@ -109,7 +109,8 @@ class ExportDialogs:
             if not any(review.outlines for review in reviews):
                 self._session.warn("There is no outline to export. Draw one first.")
             elif folder := pickers.folder("Export masks"):
-                self._run(partial(export_masks, folder, reviews, identifiers))
+                work = partial(export_masks, folder, reviews, identifiers)
+                self._session.exports.add(QueuedJob("Exporting", work, self._announce))
 
         text = "One black and white PNG for each outline, in a new folder. They show no tissue."
         this = {"This case": [self._session.current.case.id]}
@@ -117,11 +118,8 @@ class ExportDialogs:
 
     def _seg(self) -> None:
         review = self._session.current.review
-
-        def write() -> None:
-            if path := pickers.file_to_save("Export a SEG", f"{review.case.alias}-seg.dcm"):
-                self._run(partial(_write_seg, path, review))
-
+        name, work = f"{review.case.alias}-seg.dcm", partial(_write_seg, review)
+        write = partial(self._save_as, "Export a SEG", name, work)
         text = (
             "A SEG keeps the patient's name, ID and study, so that it files with the images. "
             "It is not anonymous."
@@ -141,7 +139,7 @@ class ExportDialogs:
 
         alike = [it for it in session.listed if workspace.cases[it].modality == case.modality]
         work = partial(export_for_lab, workspace.path.absolute().parent, workspace.reviews(alike))
-        session.exports.add(Task("Exporting", work, send))
+        session.exports.add(QueuedJob("Exporting", work, send))
 
     def _ask_which_cases(
         self,
@@ -163,9 +161,13 @@ class ExportDialogs:
 
         FormDialog(title, text, [*rows, ("", identifiers)], "Export…", on_accepted)
 
-    def _run(self, work: Callable[[ProgressCallback], Path]) -> None:
-        session = self._session
-        session.exports.add(Task("Exporting", work, lambda path: session.tell(f"Saved {path}")))
+    def _save_as(self, title: str, name: str, write: Callable[[Path], None]) -> None:
+        if path := pickers.file_to_save(title, name):
+            job = QueuedJob("Exporting", lambda _: write(path), lambda _: self._announce(path))
+            self._session.exports.add(job)
+
+    def _announce(self, path: Path) -> None:
+        self._session.tell(f"Saved {path}")
 
 
 def _identifiers() -> TickBox:
@@ -185,23 +187,16 @@ def _preview(picture: Array) -> QLabel:
 
 
 def _write_report(
-    path: Path, review: CaseReview, pictures: dict[int, Array], identifiers: bool, _: object
-) -> Path:
+    review: CaseReview, shown: dict[int, Array], identifiers: bool, path: Path
+) -> None:
     from cadgui.report.case_report import write_case_report
 
-    write_case_report(path, review, unchanged_image(review.case), pictures, identifiers)
-    return path
+    write_case_report(path, review, unchanged_image(review.case), shown, identifiers)
 
 
-def _write_list(path: Path, reviews: list[CaseReview], identifiers: bool, _: object) -> Path:
-    write_reading_list(path, map(without_stale_results, reviews), identifiers)
-    return path
-
-
-def _write_seg(path: Path, review: CaseReview, _: object) -> Path:
+def _write_seg(review: CaseReview, path: Path) -> None:
     from cadgui.report.dicom_seg import write_seg
 
     image = unchanged_image(review.case)
     assert image, "only images have outlines"
     write_seg(path, image, review.outlines)
-    return path

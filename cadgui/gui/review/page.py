@@ -122,9 +122,7 @@ class EmptyWorklist(QWidget):
         self._left_out = button("Files left out…", commands["case.left_out"].run)
         self.state = EmptyState("", "", *self._openers, *self._escapes, self._left_out)
         self.banner = Banner()
-        layout = column(self.banner, framed(column(self.state), "panel"))
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self.banner, (framed(column(self.state), "panel"), 1)))
         session.message.connect(self._on_message)
         for signal in (session.workspace_changed, session.worklist_changed):
             signal.connect(self._refresh)
@@ -135,7 +133,7 @@ class EmptyWorklist(QWidget):
 
     def _refresh(self) -> None:
         error = self._session.workspace_error
-        title = "Reading…" if self._session.imports.tasks else "Drop images or a folder here"
+        title = "Reading…" if self._session.imports.jobs else "Drop images or a folder here"
         self.state.title.setText("The workspace cannot be opened" if error else title)
         self.state.text.setText(error or _WHAT_OPENS)
         for choice in (*self._openers, *self._escapes):

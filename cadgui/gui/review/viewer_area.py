@@ -9,9 +9,9 @@ from cadgui.gui.review import feature_maps
 from cadgui.gui.review.session.session import Level, Session
 from cadgui.gui.review.session.state import CaseState
 from cadgui.gui.theme import theme
-from cadgui.gui.viewer.drawing import AutoTool, PolygonTool
 from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.shapes import path_of
+from cadgui.gui.viewer.tools import AutoTool, PolygonTool
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.gui.widgets import STRETCH, Banner, ElidedLabel, EmptyState, button, column, framed, row
 from cadgui.gui.widgets.table import Table
@@ -47,8 +47,7 @@ class ViewerArea(QWidget):
         for widget in (viewer, self._features, self.problem):
             self._stack.addWidget(widget)
         self.hint = ElidedLabel(role="muted")
-        footer = row(self.hint, opacity)
-        footer.setStretch(0, 1)
+        footer = row((self.hint, 1), opacity)
         footer.addStrut(_FOOTER_HEIGHT)
         self.banner = Banner()
         self.banner.setParent(self)
@@ -87,9 +86,7 @@ class ViewerArea(QWidget):
     def _on_clicked(self, point: QPointF) -> None:
         """A click outside the draft adds to it, and one inside takes away."""
         draft = self._session.current.draft
-        inside = (
-            draft and (draft.box or draft.clicks) and path_of(draft.outline.roi).contains(point)
-        )
+        inside = draft and path_of(draft.outline.roi).contains(point)
         self.banner.clear()
         self._session.outline_at((point.x(), point.y(), not inside))
 

@@ -4,24 +4,23 @@ from collections.abc import Callable
 from functools import partial
 
 from cadgui.gui.actions import Command
-from cadgui.gui.viewer import drawing, reshaping
-from cadgui.gui.viewer.tool import PanTool, Tool, WindowTool
+from cadgui.gui.viewer import tools
 from cadgui.gui.viewer.view import Viewport
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.review.display import COLOUR_MAPS
 
-_TOOLS: list[tuple[str, str, str, str, type[Tool]]] = [
-    ("draw.auto", "Box or click", "A", "auto-fix", drawing.AutoTool),
-    ("draw.polygon", "Polygon", "P", "vector-polygon", drawing.PolygonTool),
-    ("draw.freehand", "Freehand", "F", "lasso", drawing.FreehandTool),
-    ("draw.ellipse", "Ellipse", "E", "ellipse-outline", drawing.EllipseTool),
-    ("draw.rectangle", "Rectangle", "R", "rectangle-outline", drawing.RectangleTool),
-    ("change.edit", "Move and reshape", "V", "cursor-default-outline", reshaping.EditTool),
-    ("change.brush", "Brush", "B", "brush", reshaping.BrushTool),
-    ("change.eraser", "Eraser", "X", "eraser", reshaping.EraserTool),
-    ("look.ruler", "Ruler", "M", "ruler", drawing.RulerTool),
-    ("look.window", "Window and level", "W", "brightness-6", WindowTool),
-    ("look.pan", "Pan", "G", "hand-back-right-outline", PanTool),
+_TOOLS: list[tuple[str, str, str, str, type[tools.Tool]]] = [
+    ("draw.auto", "Box or click", "A", "auto-fix", tools.AutoTool),
+    ("draw.polygon", "Polygon", "P", "vector-polygon", tools.PolygonTool),
+    ("draw.freehand", "Freehand", "F", "lasso", tools.FreehandTool),
+    ("draw.ellipse", "Ellipse", "E", "ellipse-outline", tools.EllipseTool),
+    ("draw.rectangle", "Rectangle", "R", "rectangle-outline", tools.RectangleTool),
+    ("change.edit", "Move and reshape", "V", "cursor-default-outline", tools.EditTool),
+    ("change.brush", "Brush", "B", "brush", tools.BrushTool),
+    ("change.eraser", "Eraser", "X", "eraser", tools.EraserTool),
+    ("look.ruler", "Ruler", "M", "ruler", tools.RulerTool),
+    ("look.window", "Window and level", "W", "brightness-6", tools.WindowTool),
+    ("look.pan", "Pan", "G", "hand-back-right-outline", tools.PanTool),
 ]
 _VIEWS: list[tuple[str, str, str, str, Callable[[Viewport], Viewport]]] = [
     ("zoom.in", "Zoom in", "=", "", lambda view: view.zoomed(1.25)),
@@ -37,7 +36,7 @@ def viewer_commands(viewer: Viewer) -> list[Command]:
     pane = viewer.pane
     command = partial(Command, enabled=lambda: pane.scene is not None)
 
-    def tool(name: str, title: str, key: str, icon: str, kind: type[Tool]) -> Command:
+    def tool(name: str, title: str, key: str, icon: str, kind: type[tools.Tool]) -> Command:
         use = partial(viewer.use, kind)
         return command(
             name, "Tools", title, use, key, icon, checked=lambda: type(pane.tool) is kind

@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.viewer.pane import Pane, Scene
-from cadgui.gui.viewer.tool import Gestures, PanTool, Tool, WindowTool
+from cadgui.gui.viewer.tools import Gestures, PanTool, Tool, WindowTool
 from cadgui.review.display import DisplayFrame
 
 _Button = Qt.MouseButton

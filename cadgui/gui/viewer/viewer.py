@@ -8,10 +8,16 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from cadgui.gui.viewer import drawing, reshaping
 from cadgui.gui.viewer.live_pane import LivePane
 from cadgui.gui.viewer.pane import Scene
-from cadgui.gui.viewer.tool import Gestures, PanTool, Tool, WindowTool
+from cadgui.gui.viewer.tools import (
+    AutoTool,
+    BrushTool,
+    Gestures,
+    PanTool,
+    Tool,
+    WindowTool,
+)
 from cadgui.gui.viewer.view import Viewport
 from cadgui.gui.widgets import row
 
@@ -34,7 +40,7 @@ class Viewer(QWidget):
             pane.looked.connect(partial(self._follow, pane))
         self.pane.scrolled.connect(self.scroll_by)
         self.second.scrolled.connect(self._scroll_second)
-        self.use(drawing.AutoTool)
+        self.use(AutoTool)
         self.compare(None)
         self.set_scene(None)
 
@@ -91,7 +97,7 @@ class Viewer(QWidget):
         self.changed.emit()
 
     def resize_brush(self, factor: float) -> None:
-        if isinstance(brush := self.pane.tool, reshaping.BrushTool):
+        if isinstance(brush := self.pane.tool, BrushTool):
             brush.diameter = min(max(brush.diameter * factor, 3), 200)
             self.update()
 

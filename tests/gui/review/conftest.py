@@ -40,7 +40,7 @@ class Reader:
         runners = self.page.findChildren(JobRunner)
         queues = self.session.imports, self.session.batch, self.session.exports
         self.qtbot.waitUntil(
-            lambda: not any(it.tasks for it in queues) and not any(it.busy for it in runners),
+            lambda: not any(it.jobs for it in queues) and not any(it.busy for it in runners),
             timeout=200_000,
         )
 

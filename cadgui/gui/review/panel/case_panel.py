@@ -43,9 +43,7 @@ class CasePanel(QFrame):
         for widget in (self.lesions, self.models, self.tabs.tabBar(), *areas.values()):
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         upper = framed(column(choices, self.tabs, margin=1, spacing=2), "panel")
-        layout = column(upper, framed(column(reading, margin=10), "panel"))
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(column((upper, 1), framed(column(reading, margin=10), "panel")))
         session.lesions_changed.connect(self._refresh)
         session.models_changed.connect(self._refresh)
 

@@ -12,7 +12,11 @@ from cadgui.gui.widgets import STRETCH, Label, button, column, row, set_tooltip
 from cadgui.review.records import NO_LESION, UNSURE
 
 _USUAL_CLASSES = ("benign", "malignant")
-_CLASS_KEYS = {"J": "First", "K": "Second", "L": "Third"}
+_CLASS_KEYS = {
+    "J": "First class, such as benign",
+    "K": "Second class, such as malignant",
+    "L": "Third class",
+}
 _OTHER_KEYS = {UNSURE: "U", NO_LESION: "N"}
 
 
@@ -66,32 +70,27 @@ class ReadingBox(QWidget):
         session.progress_changed.connect(self._refresh)
 
     def commands(self) -> list[Command]:
-        session = self._session
+        session, menu = self._session, "Case/Your opinion"
         command = partial(Command, enabled=lambda: bool(session.current.file))
 
         def of_class(place: int, key: str) -> Command:
-            return Command(
-                f"opinion.{place}",
-                "Case/Your opinion",
-                f"{_CLASS_KEYS[key]} class"
-                + "".join(f", such as {it}" for it in _USUAL_CLASSES[place:][:1]),
-                lambda: session.give_verdict(self._classes()[place]),
-                key,
-                enabled=lambda: bool(session.current.file) and place < len(self._classes()),
-            )
+            def is_offered() -> bool:
+                return bool(session.current.file) and place < len(self._classes())
 
-        def other(verdict: str, key: str) -> Command:
-            give = partial(session.give_verdict, verdict)
-            return command(f"opinion.{key}", "Case/Your opinion", verdict.capitalize(), give, key)
+            def give() -> None:
+                session.give_verdict(self._classes()[place])
 
-        def is_flagged() -> bool:
-            return session.current.case.flagged
+            return Command(f"opinion.{place}", menu, _CLASS_KEYS[key], give, key, "", is_offered)
 
+        flag = partial(command, checked=lambda: session.current.case.flagged)
         return [
             *(of_class(*entry) for entry in enumerate(_CLASS_KEYS)),
-            *(other(*entry) for entry in _OTHER_KEYS.items()),
+            *(
+                command(f"opinion.{k}", menu, it.capitalize(), partial(session.give_verdict, it), k)
+                for it, k in _OTHER_KEYS.items()
+            ),
             command("opinion.notes", "Case", "Write notes", self.notes.setFocus, "S"),
-            command("opinion.flag", "Case", "Flag", session.toggle_flag, "Q", checked=is_flagged),
+            flag("opinion.flag", "Case", "Flag", session.toggle_flag, "Q"),
             command("opinion.done", "Case", "Done, and next case", session.finish_case, "D"),
         ]
 

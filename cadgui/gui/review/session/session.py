@@ -13,14 +13,13 @@ from cadgui.data.cases import Case, ImageCalibration
 from cadgui.errors import InputError
 from cadgui.gui.jobs import JobRunner, ignore
 from cadgui.gui.review.session import jobs
+from cadgui.gui.review.session.queue import JobQueue, QueuedJob
 from cadgui.gui.review.session.state import CaseState, Click, CurrentCase, Draft
-from cadgui.gui.review.session.tasks import Task, TaskQueue
 from cadgui.imaging.roi import Box, Roi
 from cadgui.model.shipped import shipped_models
 from cadgui.phrases import counted
 from cadgui.progress import ProgressCallback
-from cadgui.review.assessing import assess, assess_all, load_models
-from cadgui.review.candidates import ModelLibrary
+from cadgui.review.assessing import ModelLibrary, assess, assess_all, load_models
 from cadgui.review.database import NOWHERE
 from cadgui.review.display import DisplayFrame
 from cadgui.review.editing import is_empty
@@ -77,7 +76,7 @@ class Session(QObject):
         self.file_problems: dict[int, str] = {}
         self.not_imported: list[NotImported] = []
         self.models: dict[str, Model] = {}
-        self.imports, self.batch, self.exports = (TaskQueue(self, self.fail) for _ in range(3))
+        self.imports, self.batch, self.exports = (JobQueue(self, self.fail) for _ in range(3))
         self._opening, self._outlining = JobRunner(self), JobRunner(self)
         self._assessing, self._loading_models = JobRunner(self), JobRunner(self)
         self._is_reader_busy = is_reader_busy
@@ -155,7 +154,7 @@ class Session(QObject):
             self._check_files()
 
         work = partial(find_moved, list(self.workspace.cases.values()), folder)
-        self.batch.add(Task("Looking for moved files", work, on_found))
+        self.batch.add(QueuedJob("Looking for moved files", work, on_found))
 
     def _close_workspace(self) -> None:
         self._leave_case()
@@ -179,7 +178,7 @@ class Session(QObject):
             }
             self.progress_changed.emit()
 
-        self.batch.add(Task("", partial(survey, list(checked.values())), on_checked))
+        self.batch.add(QueuedJob("", partial(survey, list(checked.values())), on_checked))
 
     @contextmanager
     def _saving(self) -> Iterator[Workspace]:
@@ -252,7 +251,7 @@ class Session(QObject):
         if self.workspace_error:
             self.fail(self.workspace_error)
             return
-        may_open = not self.imports.tasks
+        may_open = not self.imports.jobs
         imported: list[int] = []
         refused: list[NotImported] = []
 
@@ -275,7 +274,7 @@ class Session(QObject):
                 self.warn("There was nothing to open there.")
 
         self.tell("")
-        self.imports.add(Task("Reading", work, on_done, store))
+        self.imports.add(QueuedJob("Reading", work, on_done, store))
 
     def _store(self, cases: list[Imported], show_first: bool) -> list[int]:
         before, ids = self.current, [0]
@@ -427,7 +426,7 @@ class Session(QObject):
         """Start a draft from a click, or correct the one that a box or click made."""
         old = self.current.draft
         if not old or not (old.box or old.clicks):
-            old = Draft(self._new_outline(Roi("pixels")))
+            old, click = Draft(self._new_outline(Roi("pixels"))), (*click[:2], True)
         self._segment(replace(old, clicks=(*old.clicks, click)))
 
     def refine(self) -> None:
@@ -528,7 +527,7 @@ class Session(QObject):
             self.list_cases(self._query)
 
         work = partial(assess_all, self.workspace.reviews(), self._library)
-        self.batch.add(Task("Assessing", work, on_done, self._save_results))
+        self.batch.add(QueuedJob("Assessing", work, on_done, self._save_results))
 
     def _prefer(self, source: str) -> None:
         with self._saving() as workspace:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Box
-from cadgui.review.candidates import CandidateModels
+from cadgui.review.assessing import CandidateModels
 from cadgui.review.display import DisplayFrame
 from cadgui.review.records import CaseReview, FileContent, Lesion, Outline, StoredCase
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListView, QMenu, QProgressBar, QWidget
 
 from cadgui.gui.actions import Command
+from cadgui.gui.review.session.queue import JobQueue
 from cadgui.gui.review.session.session import Session
-from cadgui.gui.review.session.tasks import TaskQueue
 from cadgui.gui.review.worklist.rows import RowPainter, WorklistRow, rows_of
 from cadgui.gui.widgets import STRETCH, ElidedLabel, Label, button, column, row
 from cadgui.gui.widgets.forms import Choice, FormDialog
@@ -47,10 +47,10 @@ class Worklist(QFrame):
         self.list.customContextMenuRequested.connect(self._show_menu)
         self.list.clicked.connect(self._on_clicked)
         self.count, self.left_out = Label(role="muted"), button("", self._list_left_out, "link")
-        tasks = map(TaskProgress, (session.imports, session.batch, session.exports))
+        jobs = map(QueueProgress, (session.imports, session.batch, session.exports))
         footer = row(self.count, STRETCH, button("Assess all", session.assess_all, "link"))
         top = self.search, row(self.filter, self.order)
-        self.setLayout(column(*top, self.list, self.left_out, *tasks, footer, margin=8))
+        self.setLayout(column(*top, self.list, self.left_out, *jobs, footer, margin=8))
         session.worklist_changed.connect(self._show_rows)
         session.progress_changed.connect(self._show_progress)
         session.workspace_changed.connect(self._painter.thumbnails.clear)
@@ -150,14 +150,13 @@ class Worklist(QFrame):
         FormDialog("Files left out", "These did not become cases or outlines.", [("", table)])
 
 
-class TaskProgress(QWidget):
+class QueueProgress(QWidget):
     """A long job's progress, with a way to stop it. Hidden while there is none."""
 
-    def __init__(self, queue: TaskQueue) -> None:
+    def __init__(self, queue: JobQueue) -> None:
         super().__init__()
         self._text, self._bar = ElidedLabel(role="muted"), QProgressBar()
-        line = row(self._text, button("Stop", queue.stop, "link"))
-        line.setStretch(0, 1)
+        line = row((self._text, 1), button("Stop", queue.stop, "link"))
         self.setLayout(column(line, self._bar, spacing=2))
         queue.progressed.connect(self._show)
         self.hide()
@@ -165,8 +164,7 @@ class TaskProgress(QWidget):
     def _show(self, progress: Progress | None) -> None:
         self.setVisible(progress is not None)
         if progress:
-            count = f" {progress.done + 1:,} of {progress.total:,}" if progress.total else "…"
-            self._text.setText(progress.text + count)
+            self._text.setText(str(progress))
             self._bar.setRange(0, progress.total)
             self._bar.setUpdatesEnabled(False)  # Or it would repaint the window here and now.
             self._bar.setValue(progress.done)
