@@ -37,6 +37,8 @@ class Entry:
     """The object's address, as `package.module:name`."""
     tags: tuple[str, ...] = ()
     """What callers must know without importing the target. Each registry defines its own."""
+    revision: int = 0
+    """Raised when the method's results change, so that a study never mixes old and new folds."""
 
     def load(self) -> Any:
         return resolve_name(self.target)

@@ -56,8 +56,10 @@ TUNERS = Registry(
     "tuner",
     {
         "none": Entry("Keep the classifier's parameters", "cadgui.learn.fitting:untuned"),
-        "ifoa": Entry("Improved, quantum-coded fruit flies", "cadgui.search.flies:ifoa"),
-        "foa": Entry("Fruit flies", "cadgui.search.flies:foa"),
+        "ifoa": Entry(
+            "Improved, quantum-coded fruit flies", "cadgui.search.flies:ifoa", revision=1
+        ),
+        "foa": Entry("Fruit flies", "cadgui.search.flies:foa", revision=1),
         "bayes": Entry(
             "Gaussian process with expected improvement",
             "cadgui.search.bayesian:bayes",

@@ -14,7 +14,8 @@ LAST_MOVED = 8
 
 
 def foa(search: Search, size: int, *, flies: Population = 20) -> Moves:
-    centre, centre_cost = 10 * search.rng.random((2, size)), np.inf
+    """The swarm starts near the origin: from Pan's 10, nearly every smell would be below 0.25."""
+    centre, centre_cost = 1 + search.rng.random((2, size)), np.inf
     while True:
         swarm = centre + search.rng.uniform(-1, 1, (flies, 2, size))
         costs = yield smell(swarm)
@@ -28,12 +29,16 @@ def ifoa(
     *,
     flies: Population = 20,
     step: Positive = 1.0,
+    shrink: Fraction = 0.02,
     mutation: Fraction = 0.1,
 ) -> Moves:
-    """Each coordinate has an X and a Y phase. The NOT gate turns one of the two axes."""
+    """Each coordinate has an X and a Y phase. The NOT gate turns one of the two axes.
+
+    The step falls geometrically, to `shrink` of itself. A fixed step does no better than chance.
+    """
 
     def scatter() -> Array:
-        return search.rng.uniform(-step, step, (flies, 2, size))
+        return shrink**search.progress * search.rng.uniform(-step, step, (flies, 2, size))
 
     def mutate(phases: Array) -> Array:
         turned = np.arange(2) == search.rng.integers(2, size=(len(phases), 1))

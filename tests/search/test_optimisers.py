@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from benchmarks.planted import bowl_trial
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.search.baselines import grid
 from cadgui.search.driver import minimise
@@ -131,3 +132,8 @@ def test_a_grid_fits_its_budget_and_is_thinned_evenly_when_it_cannot():
     published = partial(grid, levels=15, logarithmic=True)
     assert np.unique(points(published, 2000)) == pytest.approx(np.logspace(-3, 0, 15))
     assert (points(published, 60).max(axis=0) == 1).all()
+
+
+def test_ifoa_beats_random_points_at_the_default_budget():
+    wins = [bowl_trial("ifoa", seed, 200) < bowl_trial("random", seed, 200) for seed in range(20)]
+    assert sum(wins) >= 18
