@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from cadgui.cli import options
-from cadgui.cli.terminal import print_table, status_line, tell
+from cadgui.cli.terminal import status_line, tell
 from cadgui.errors import InputError
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
@@ -132,6 +132,8 @@ def study(
     )
     with status_line() as report:
         results = run_study(plan, out, jobs, scheduler, watching(report))
+    if recipe and not results.dataset.description.recipe:
+        tell("A table's features are already measured, so --recipe had no effect.")
     print_results(results)
     tell(f"The tables, report.pdf and model.cadmodel are in {out}")
 
@@ -168,18 +170,15 @@ def validate(
     patient_pattern: options.PatientPattern = None,
 ) -> None:
     """Measure a saved model on new labelled cases."""
+    from cadgui.cli.study_output import print_validation
     from cadgui.data.roles import Roles
     from cadgui.model.storage import load_model
-    from cadgui.study.statistics.metrics import METRICS
     from cadgui.workflows.external import validate
 
     roles = Roles(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
     with status_line() as report:
         result = validate(load_model(model), data, roles, report)
-    for case in result.left_out:
-        tell(f"Left out {case.case}: {case.reason}")
-    tell(f"{len(result.predictions.labels)} cases, with 95% intervals:")
-    print_table([(METRICS[name].title, str(value)) for name, value in result.metrics.items()])
+    print_validation(result)
 
 
 def _starting_plan(data: Path, preset: str | None, roles: dict[str, object]) -> "StudyPlan":
@@ -196,6 +195,7 @@ def _starting_plan(data: Path, preset: str | None, roles: dict[str, object]) -> 
     plan = plan.changed(roles=dict(plan.roles) | roles)
     for_table = plan.without_tensors()
     if preset and for_table != plan and isinstance(read_data(data, plan.roles), FeatureTable):
+        tell("A table holds no tensors, so the preset's arms take its columns as they are.")
         return for_table
     return plan
 

@@ -1,17 +1,24 @@
-"""A study in the terminal: its data, its progress and its leaderboard."""
+"""Studies and external validations in the terminal: their data, progress and results."""
+
+from typing import TYPE_CHECKING
 
 import typer
 
 from cadgui.cli.terminal import print_table, tell
 from cadgui.phrases import listed
 from cadgui.progress import Progress, ProgressCallback
+from cadgui.study.cautions import cautions
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Started
-from cadgui.study.results import ArmResult, StudyResults
+from cadgui.study.results import COST_NOTE, ArmResult, StudyResults
 from cadgui.study.statistics.metrics import METRICS
+
+if TYPE_CHECKING:
+    from cadgui.workflows.external import Validation
 
 _SHOWN = ("auc", "accuracy", "sensitivity", "specificity")
 _MOST_LEFT_OUT = 10
+_MOST_FEATURES = 40
 
 
 def watching(show: ProgressCallback) -> ProgressCallback:
@@ -31,19 +38,38 @@ def watching(show: ProgressCallback) -> ProgressCallback:
 
 
 def print_results(results: StudyResults) -> None:
-    header = ["Arm", *(METRICS[name].title for name in _SHOWN), "Features", "Cost: search, test"]
+    header = [
+        "Arm",
+        *(METRICS[name].title for name in _SHOWN),
+        "Features",
+        "Cost: search, test, verdicts",
+    ]
     arms = sorted(results.arms, key=lambda arm: -(arm.metrics["auc"].value or 0))
-    control = [_row("shuffled labels", results.control)] if results.control else []
-    print_table([header, *(_row(arm.name, arm) for arm in arms), *control])
+    control = [_row("shuffled labels", results.control, results)] if results.control else []
+    print_table([header, *(_row(arm.name, arm, results) for arm in arms), *control])
     typer.echo(results.validation)
+    typer.echo(COST_NOTE)
     if results.best and results.differences:
         typer.echo(f"The best arm is {results.best.name}. {results.lead}")
         typer.echo(f"Allowing for its being picked as the best, quote {results.quoted['auc']}.")
+    for caution in cautions(results):
+        typer.echo(f"Warning: {caution}")
 
 
-def _row(name: str, arm: ArmResult) -> list[str]:
+def print_validation(validation: "Validation") -> None:
+    for case in validation.left_out:
+        tell(f"Left out {case.case}: {case.reason}")
+    typer.echo(f"{validation.coverage} Intervals are 95%.")
+    print_table([(METRICS[name].title, str(value)) for name, value in validation.metrics.items()])
+    for caution in validation.cautions:
+        typer.echo(f"Warning: {caution}")
+    for finding in validation.audit.findings:
+        typer.echo(f"Audit: {'SERIOUS: ' * finding.serious}{finding.text}")
+
+
+def _row(name: str, arm: ArmResult, results: StudyResults) -> list[str]:
     auc, *others = (arm.metrics[metric] for metric in _SHOWN)
-    costs = [arm.mean("search_cost"), arm.mean("held_out_cost")]
+    costs = [arm.mean("search_cost"), arm.mean("held_out_cost"), results.verdict_cost(arm)]
     return [
         name,
         str(auc),
@@ -67,6 +93,10 @@ def _describe(dataset: Dataset) -> None:
         columns = [column for column, its in about.column_roles.items() if its == role]
         if columns != [role]:
             tell(f"  {role}: {listed(columns)}")
+    if about.recipe:
+        tell(f"  features: the {about.recipe.name} recipe, on the region {about.recipe.region!r}")
+    else:
+        tell(f"  features: {listed(list(about.feature_names), _MOST_FEATURES)}")
     for note in about.notes:
         tell(f"  {note}")
     for case in about.left_out[:_MOST_LEFT_OUT]:

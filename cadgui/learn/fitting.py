@@ -15,8 +15,9 @@ from cadgui.learn.classifiers.estimator import Classifier
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.learn.classifiers.space import Space
 from cadgui.learn.frozen import FrozenPipeline
+from cadgui.learn.scorer import WORST_COST
 from cadgui.learn.selectors.filters import correlation_ratio, top
-from cadgui.learn.task import OnStep, Selection, Stage, Task, TrainingSet, filled
+from cadgui.learn.task import NOTHING_SELECTED, OnStep, Selection, Stage, Task, TrainingSet, filled
 from cadgui.search.driver import Step, minimise
 
 _IGNORING_SCALE = 1e30
@@ -38,6 +39,7 @@ class FittedArm:
     """(n, classes), out of fold on a split that no search saw."""
     frozen: FrozenPipeline
     """The same pipeline as plain arrays. It takes the columns of `support` alone."""
+    notes: tuple[str, ...]
 
     @property
     def search_cost(self) -> float | None:
@@ -96,6 +98,7 @@ def fit_arm(
         steps=task.steps,
         validation_scores=_validation_scores(task, training, selection),
         frozen=FrozenPipeline(fill, *scaling, classifier.frozen_),
+        notes=tuple(dict.fromkeys(filter(None, [*task.notes, classifier.frozen_.note]))),
     )
 
 
@@ -126,8 +129,10 @@ def select(task: Task, arm: Arm) -> Selection:
     chosen = task.search(method) if isgeneratorfunction(method) else method(task)
     if isinstance(chosen, Selection):
         return chosen
-    training = task.training
-    return Selection(chosen if chosen.any() else top(correlation_ratio(training.X, training.y), 1))
+    if not chosen.any():
+        task.notes.append(NOTHING_SELECTED)
+        chosen = top(correlation_ratio(task.training.X, task.training.y), 1)
+    return Selection(chosen)
 
 
 def keep_all(task: Task) -> Mask:
@@ -141,6 +146,7 @@ def tune(task: Task, name: str, parameters: Parameters) -> Parameters:
         return task.parameters
     space = Space(task.classifier, task.parameters, StandardScaler().fit_transform(task.training.X))
     if not space.dimensions:
+        task.notes.append("Every parameter was set by hand, so the tuner had nothing to tune.")
         return task.parameters
     scorer = task.scorer()
     known: dict[str, float] = {}
@@ -162,6 +168,8 @@ def tune(task: Task, name: str, parameters: Parameters) -> Parameters:
     last = minimise(
         optimiser, cost, space.dimensions, budget, task.rng("tune"), record, space.encode
     )
+    if last.best_cost >= WORST_COST:
+        task.notes.append("No candidate of the tuner could be fitted.")
     return space.decode(last.best)
 
 

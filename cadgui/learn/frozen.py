@@ -15,6 +15,7 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.errors import InputError
 
+NOT_CONVERGED = "The classifier reached its limit of iterations before converging."
 _ROWS_AT_ONCE = 256
 _VECTORS = {
     "class_weights", "feature", "hidden_intercept", "intercept", "labels", "priors", "roots",
@@ -45,6 +46,8 @@ class Frozen:
     kind: str
     settings: dict[str, Any]
     arrays: dict[str, Array]
+    note: str = ""
+    """Where training could not do as its parameters asked. It is not stored."""
 
     @property
     def holds_training_rows(self) -> bool:

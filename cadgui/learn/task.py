@@ -16,6 +16,7 @@ from cadgui.learn.splits import Folds, patient_folds
 from cadgui.search.coding import expand_mask
 from cadgui.search.driver import Optimiser, Step, minimise
 
+NOTHING_SELECTED = "The selector kept no feature, so the top-ranked one was used."
 Stage = Literal["select", "tune"]
 OnStep = Callable[[Stage, Step], None]
 
@@ -104,6 +105,8 @@ class Task:
     pulse: Callable[[], None] | None = None
     """Called after each evaluation, so that a slow batch can be paused or cancelled."""
     steps: list[tuple[Stage, Step]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Wherever a step could not do as it was asked, in a sentence for the user."""
 
     def __post_init__(self) -> None:
         # The error rate asks for the most right answers; every other cost weighs the classes alike.
@@ -118,6 +121,10 @@ class Task:
     def folds(self) -> Folds:
         """The inner split, fixed for all of this task's searches."""
         folds = self.training.folds(self.settings.inner_folds, self.seed)
+        if len(folds) < self.settings.inner_folds:
+            self.notes.append(
+                "A class had too few patients for the inner folds, so fewer were used."
+            )
         return folds[:1] if self.settings.holdout else folds
 
     @cached_property

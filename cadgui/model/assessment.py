@@ -6,6 +6,9 @@ from cadgui.model.card import Record
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 UNSTABLE = "A slightly different outline would flip this verdict."
+EXTRAPOLATED = "The verdict is unreliable, because leading features lie beyond the training values"
+IMPUTED = "The training median stood in for missing values that decide the verdict"
+RARE_CLASS = "The verdict weighs all classes equally, so it is not the most probable class."
 SEEN = "The model was trained on this case, so this is no test of it."
 
 
@@ -36,7 +39,7 @@ class Assessment(Record):
     stable: bool | None = None
     """False where a slightly different outline flips the verdict; None without an outline."""
     seen: bool = False
-    """Whether the model was trained on a case with these very values."""
+    """Whether the model was trained on this image or this row."""
     caveat: str = ""
     notes: tuple[str, ...] = ()
     """What was assumed in reading the case, and whatever else weakens this answer."""

@@ -1,9 +1,9 @@
 """A trained model, and its assessment of a case."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,20 +14,26 @@ from cadgui.errors import CannotAssess
 from cadgui.features.extraction import extract, one_frame
 from cadgui.features.recipes import Recipe
 from cadgui.imaging.image import Image
-from cadgui.model.assessment import QUANTILES, Assessment, Evidence, cannot_assess
+from cadgui.model.assessment import (
+    EXTRAPOLATED,
+    IMPUTED,
+    QUANTILES,
+    RARE_CLASS,
+    Assessment,
+    Evidence,
+    cannot_assess,
+)
 from cadgui.model.card import Card
 from cadgui.model.predictor import Predictor
 from cadgui.model.suitability import check_image, check_values
+from cadgui.model.training_cases import TrainingCases
 from cadgui.phrases import listed
 
 _MOST_EVIDENCE = 200  # Each explained feature costs one more prediction.
+_LEADING = 6
+_FAR_BEYOND = 0.25
+"""As a share of the training values' range."""
 _SHARE_OF_RADIUS = 0.06
-
-
-def fingerprint(values: Array) -> int:
-    """Return a one-way digest of a row of selected features."""
-    digest = hashlib.sha256(np.where(np.isfinite(values), values, np.inf).astype("<f4").tobytes())
-    return int.from_bytes(digest.digest()[:6])
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,9 @@ class Model:
     """(classes, selected, QUANTILES) of the training rows."""
     limits: Array
     """(2, selected): the training rows' lowest and highest values."""
-    fingerprints: Array | None = None
-    """Of the training rows; None where unrelated cases could well share their values."""
+    training: TrainingCases = field(default_factory=TrainingCases)
+    imputes: bool = False
+    """Whether the training median stands in for any missing value, as in cross-validation."""
 
     @property
     def threshold(self) -> float | None:
@@ -67,23 +74,29 @@ class Model:
         except CannotAssess as refusal:
             return cannot_assess(refusal)
         assessment = self._assess(values, explain=True)
-        if assessment.status != "ok" or self._recipe.region == "whole":
+        if assessment.status != "ok":
             return assessment
         frame, outline = one_frame(image, mask)
-        stable = None if outline is None else self._is_stable(frame, outline, assessment.verdict)
-        return assessment.model_copy(update={"stable": stable})
+        checks: dict[str, bool] = {"seen": assessment.seen or self.training.has_image(frame)}
+        if outline is not None and self._recipe.region != "whole":
+            checks["stable"] = self._is_stable(frame, outline, assessment.verdict)
+        return assessment.model_copy(update=checks)
 
     def assess(self, values: Mapping[str, float]) -> Assessment:
         """Assess one row of features, matched by name."""
         try:
-            columns = self._find_columns(tuple(values))
+            row = np.array([list(values.values())], float)
+            return self.assess_table(tuple(values), row, explain=True)[0]
         except CannotAssess as refusal:
             return cannot_assess(refusal)
-        return self._assess(np.array(list(values.values()), float)[columns], explain=True)
 
-    def assess_table(self, names: tuple[str, ...], values: Array) -> list[Assessment]:
-        """Assess each row of (n, names), without evidence. Refuses a table that lacks a column."""
-        return [self._assess(row, explain=False) for row in values[:, self._find_columns(names)]]
+    def assess_table(
+        self, names: tuple[str, ...], values: Array, explain: bool = False
+    ) -> list[Assessment]:
+        """Assess each row of (n, names). Refuses a table that lacks a column."""
+        rows = values[:, self._find_columns(names)]
+        seen = self.training.has_rows(self.feature_names, names, values).tolist()
+        return [self._assess(row, explain, known) for row, known in zip(rows, seen, strict=True)]
 
     @property
     def _recipe(self) -> Recipe:
@@ -101,15 +114,17 @@ class Model:
         features = extract(image, mask, self._recipe)
         return np.array([features[name] for name in self.selected])
 
-    def _assess(self, values: Array, explain: bool) -> Assessment:
+    def _assess(self, values: Array, explain: bool, seen: bool = False) -> Assessment:
         try:
-            check_values(self.selected, values, self.limits)
+            check_values(self.selected, self._imputed(values), self.limits)
             remark = self._check_unknown(values)
         except CannotAssess as refusal:
             return cannot_assess(refusal)
         probabilities = self.predictor.probabilities(values[None])
         verdict = int(self.predictor.calibration.verdicts(probabilities)[0])
         subject = verdict if self.threshold is None else 1
+        outvoted = self.threshold is None and verdict != probabilities.argmax()
+        notes = self._extrapolation(values, subject), RARE_CLASS * bool(outvoted)
         return Assessment(
             status="ok",
             reason=remark,
@@ -118,9 +133,43 @@ class Model:
             subject=self.classes[subject],
             threshold=self.threshold,
             evidence=self._explain(values, subject) if explain else (),
-            seen=self.fingerprints is not None and fingerprint(values) in self.fingerprints,
+            seen=seen or self.training.has_exactly(values),
             caveat=self.card.caveat,
+            notes=tuple(note for note in notes if note),
         )
+
+    def _imputed(self, values: Array) -> Array:
+        return (
+            np.where(np.isfinite(values), values, self.predictor.fill) if self.imputes else values
+        )
+
+    def _extrapolation(self, values: Array, subject: int) -> str:
+        """A warning where the features that decide this case lie beyond the training values."""
+        low, high = self.limits
+        span = np.where(high > low, high - low, np.inf)
+        excess = np.nan_to_num(np.maximum(low - values, values - high) / span)
+        beyond, far = excess > 1e-6, excess > _FAR_BEYOND
+        half = min(_LEADING, len(values)) / 2
+        if beyond.sum() < half and not far.any():
+            return ""
+        place = {name: column for column, name in enumerate(self.selected)}
+        own = [place[item.feature] for item in self._explain(values, subject)]
+        # Far from the training rows a kernel is flat, so this case's own contributions can mislead.
+        for order in (self._importance_order, own):
+            leading = order[:_LEADING]
+            if beyond[leading].sum() >= half or far[leading].any() or beyond.mean() >= 1 / 3:
+                names = [self.selected[column] for column in order if beyond[column]]
+                return f"{EXTRAPOLATED}: {listed(names, 3)}."
+        return ""
+
+    @cached_property
+    def _importance_order(self) -> list[int]:
+        """The selected features, by their contributions in each class's median case."""
+        importance = dict.fromkeys(self.selected, 0.0)
+        for subject, medians in enumerate(self.quantiles[:, :, QUANTILES.index(0.5)]):
+            for item in self._explain(medians, subject):
+                importance[item.feature] += abs(item.push)
+        return np.argsort(-np.array(list(importance.values())), kind="stable").tolist()
 
     def _check_unknown(self, values: Array) -> str:
         """Answer despite unknown values only if every class's typical ones agree on the verdict."""
@@ -131,6 +180,8 @@ class Model:
         guesses = self.predictor.probabilities(np.where(known, values, typical))
         unknown = listed([name for name, k in zip(self.selected, known, strict=True) if not k])
         if np.ptp(self.predictor.calibration.verdicts(guesses)):
+            if self.imputes:
+                return f"{IMPUTED}: {unknown}."
             fix = "Set the image's scale" if self.recipe else "Fill them in"
             raise CannotAssess(f"The verdict depends on unknown values: {unknown}. {fix}.")
         return f"Typical values stood in for {unknown}, which do not decide the verdict."

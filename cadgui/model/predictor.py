@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, FiniteFloat, PositiveFloat
 
 from cadgui.arrays import Array
 from cadgui.learn.frozen import FrozenPipeline
@@ -19,10 +19,12 @@ _LEAST_SLOPE = 0.05  # Per standard deviation of the scores: never reverse or er
 class PlattScaling(Record):
     """Platt scaling for any number of classes: softmax(slope * scores + offsets)."""
 
-    slope: float
-    offsets: tuple[float, ...]
-    threshold: float | None = None
+    slope: float = Field(gt=0, allow_inf_nan=False)
+    offsets: tuple[FiniteFloat, ...]
+    threshold: float | None = Field(default=None, ge=0, le=1)
     """With two classes, the second is the verdict from this probability up."""
+    priors: tuple[PositiveFloat, ...] | None = None
+    """With more, the verdict is the class whose probability most exceeds its prior, by ratio."""
 
     def probabilities(self, scores: Array) -> Array:
         logits = self.slope * scores + np.array(self.offsets)
@@ -31,7 +33,7 @@ class PlattScaling(Record):
 
     def verdicts(self, probabilities: Array) -> Array:
         if self.threshold is None:
-            return probabilities.argmax(axis=1)
+            return (probabilities / (self.priors or 1)).argmax(axis=1)
         return (probabilities[:, 1] >= self.threshold).astype(int)
 
 
@@ -47,7 +49,8 @@ def calibrate(scores: Array, y: Array, decision: Decision) -> PlattScaling:
     """Fit Platt scaling and a threshold to (n, k) out-of-fold scores. `y` holds every class."""
     calibration = _platt(scores, y)
     if scores.shape[1] > 2:
-        return calibration
+        priors = tuple((np.bincount(y) / len(y)).tolist()) if decision == "balanced" else None
+        return calibration.model_copy(update={"priors": priors})
     return calibration.model_copy(
         update={"threshold": _threshold(calibration, scores, y, decision)}
     )
@@ -57,19 +60,20 @@ def recalibrate(calibration: PlattScaling, held_out: Array, y: Array) -> PlattSc
     """Shrink a calibration as far as (n, k) held-out probabilities show it to be overconfident.
 
     A search fits some of its rows' noise, so a calibration on those rows is too confident. The
-    threshold moves with the probabilities, so no verdict between two classes changes.
+    threshold and the priors move with the probabilities, so the verdicts that they give stay.
     """
     correction = _platt(np.log(held_out.clip(1e-9)), y)
     if correction.slope >= 1:
         return calibration
-    threshold = calibration.threshold
+    threshold, priors = calibration.threshold, calibration.priors
+    if priors:
+        priors = tuple(correction.probabilities(np.log([priors]))[0].tolist())
     if threshold is not None:
         at_threshold = np.log(np.clip([[1 - threshold, threshold]], 1e-300, 1))
         threshold = float(correction.probabilities(at_threshold)[0, 1])
     offsets = correction.slope * np.array(calibration.offsets) + correction.offsets
-    return PlattScaling(
-        slope=correction.slope * calibration.slope, offsets=tuple(offsets), threshold=threshold
-    )
+    slope = correction.slope * calibration.slope
+    return PlattScaling(slope=slope, offsets=tuple(offsets), threshold=threshold, priors=priors)
 
 
 def _platt(scores: Array, y: Array) -> PlattScaling:

@@ -2,7 +2,7 @@
 
 from cadgui.errors import InputError
 from cadgui.phrases import counted, joined
-from cadgui.study.results import OPTIMISTIC_NOTICE, ArmResult, StudyResults
+from cadgui.study.results import ArmResult, StudyResults
 
 
 def ranked(results: StudyResults) -> list[ArmResult]:
@@ -13,13 +13,12 @@ def ranked(results: StudyResults) -> list[ArmResult]:
 
 
 def measured(results: StudyResults) -> str:
-    return "Optimistic" if results.plan.optimistic else "Held-out"
+    return "Optimistic" if results.not_held_out else "Held-out"
 
 
 def warning(results: StudyResults) -> str:
     """What must be said wherever the numbers appear. Empty for a finished, held-out study."""
-    optimistic = [OPTIMISTIC_NOTICE] if results.plan.optimistic else []
-    return " ".join(optimistic + ([] if results.complete else ["Unfinished study."]))
+    return f"{results.not_held_out} {'Unfinished study.' * (not results.complete)}".strip()
 
 
 def data_summary(results: StudyResults) -> str:

@@ -19,6 +19,7 @@ from matplotlib.lines import Line2D
 
 from cadgui.arrays import Array
 from cadgui.files import replacing
+from cadgui.phrases import counted
 from cadgui.report import charts
 from cadgui.report.captions import measured, ranked, warning
 from cadgui.report.fonts import families
@@ -69,20 +70,26 @@ class FigurePanel:
     width: float = 3.4
     """Inches, like `height`, when it is saved alone."""
     height: float = 3.0
+    omitted: int = 0
+    """How many arms have no curve in it."""
 
 
 def panels(results: StudyResults) -> dict[str, FigurePanel]:
     """The charts that these results have something to show in, by file name."""
     arms = list(enumerate(ranked(results)))
     leading, best = arms[:MOST_CURVES], arms[0][1]
-    classes = results.dataset.classes
+    classes, rest = results.dataset.classes, len(arms) - len(leading)
     auc = partial(charts.auc_intervals, arms=arms, measured=measured(results))
     counts = partial(charts.confusion, counts=best.predictions.confusion(), classes=classes)
     found = {
         "auc": FigurePanel("", auc, 6.85, 0.6 + 0.16 * len(arms)),
-        "roc": FigurePanel("ROC", partial(charts.roc, arms=leading)),
-        "calibration": FigurePanel("Calibration", partial(charts.calibration, arms=leading)),
-        "decision": FigurePanel("Decision curve", partial(charts.decision, arms=leading)),
+        "roc": FigurePanel("ROC", partial(charts.roc, arms=leading), omitted=rest),
+        "calibration": FigurePanel(
+            "Calibration", partial(charts.calibration, arms=leading), omitted=rest
+        ),
+        "decision": FigurePanel(
+            "Decision curve", partial(charts.decision, arms=leading), omitted=rest
+        ),
         "confusion": FigurePanel(
             charts.shortened(best.name, 30), counts, 3.4, 1.3 + min(len(classes), 10) / 5
         ),
@@ -90,7 +97,9 @@ def panels(results: StudyResults) -> dict[str, FigurePanel]:
     for stage, title in _STAGE_TITLES.items():
         if searching := [(place, arm) for place, arm in arms if arm.searches(stage)]:
             draw = partial(charts.convergence, arms=searching[:MOST_CURVES], stage=stage)
-            found[f"convergence-{stage}"] = FigurePanel(title, draw)
+            found[f"convergence-{stage}"] = FigurePanel(
+                title, draw, omitted=len(searching[MOST_CURVES:])
+            )
     if selecting := [arm for _, arm in arms if arm.stability is not None]:
         # What random search happened to keep says little about the features.
         leader = min(selecting, key=lambda arm: arm.arm.selector == "random")
@@ -103,7 +112,9 @@ def export_figures(results: StudyResults, folder: Path) -> list[Path]:
     paths = []
     with _styled(results):
         for name, panel in panels(results).items():
-            figure = _figure([panel], panel.width, panel.height, warning(results))
+            omitted = f" Not shown: {counted(panel.omitted, 'arm')} of lower AUC."
+            note = (warning(results) + omitted * bool(panel.omitted)).strip()
+            figure = _figure([panel], panel.width, panel.height, note)
             for suffix in ("png", "svg", "pdf"):
                 paths.append(folder / f"{name}.{suffix}")
                 with replacing(paths[-1]) as draft:

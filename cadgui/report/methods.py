@@ -9,8 +9,10 @@ from cadgui.learn.costs import COSTS
 from cadgui.phrases import counted, joined
 from cadgui.registry import Registry
 from cadgui.report.captions import data_summary, warning
+from cadgui.study.cautions import design_cautions, target_shortfall
 from cadgui.study.results import StudyResults
 from cadgui.study.statistics.bootstrap import RESAMPLES
+from cadgui.study.statistics.intervals import DRAWS
 
 _COST_NAMES = {"auc": "1 − AUC", "weighted": "weighted error"}
 _THRESHOLDS = {
@@ -103,6 +105,7 @@ def _validation(results: StudyResults) -> Iterator[str]:
         )
         return
     yield f"Performance was estimated by nested, {folds}, with the same folds for every arm."
+    yield from design_cautions(results)
     if results.dataset.description.patients:
         yield "Each patient's cases, and any duplicates, were kept in one fold."
     else:
@@ -118,23 +121,34 @@ def _decision(results: StudyResults) -> Iterator[str]:
     rows = "the very rows that were tested" if results.plan.optimistic else "the training rows"
     yield f"Probabilities were calibrated by Platt scaling, on out-of-fold scores of {rows}."
     if len(classes) > 2:
+        revised = all(a.folds[0].revision == results.plan.revision(a.arm, 3) for a in results.arms)
+        rule = "most probable class"
+        if decision == "balanced" and revised:
+            rule = "class with the highest ratio of probability to training prevalence"
         yield (
-            "The verdict was the most probable class, and two-class metrics were averaged over "
-            "the classes, each against the rest."
+            f"The verdict was the {rule}, and two-class metrics were averaged over the classes, "
+            "each against the rest."
         )
         return
-    aim = _THRESHOLDS[decision] if isinstance(decision, str) else f"for {decision:.0%} sensitivity"
+    aim = _THRESHOLDS.get(str(decision)) or f"aiming at {100 * float(decision):g}% sensitivity"
     yield f"The positive class was {classes[1]}, and the threshold was set on the same rows, {aim}."
+    if results.best and (shortfall := target_shortfall(results, results.best)):
+        yield shortfall
 
 
 def _statistics(results: StudyResults) -> Iterator[str]:
     if results.best:
-        yield f"The 95% intervals are percentiles of {RESAMPLES:,} bootstrap resamples of patients."
+        yield (
+            f"The 95% confidence intervals came from {DRAWS:,} draws of a Bayesian bootstrap of "
+            "patients, with a worst-case and a best-case prior for the two limits; for a "
+            "proportion of independent cases this is the Clopper-Pearson interval."
+        )
     if results.differences:
         yield (
-            "Differences in AUC were tested on the same resamples, corrected for all pairs by the "
-            "max-T method. The best arm's quoted performance was corrected for its selection by "
-            "scoring each resample's winner on the patients left out of that resample."
+            f"Differences in AUC were tested on {RESAMPLES:,} paired bootstrap resamples of "
+            "patients, corrected for all pairs by the max-T method. The best arm's quoted "
+            "performance was corrected for its selection by scoring each resample's winner on the "
+            "patients left out of that resample."
         )
     if results.control:
         yield "As a control, the best arm was run again on shuffled labels."

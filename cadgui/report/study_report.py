@@ -12,6 +12,7 @@ from cadgui.report.captions import data_summary, measured, ranked, warning
 from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
 from cadgui.report.figures import MOST_CURVES, FigurePanel, panels, render
 from cadgui.report.methods import methods_paragraph
+from cadgui.study.cautions import cautions
 from cadgui.study.results import ArmResult, StudyResults
 from cadgui.study.statistics.bootstrap import Difference
 from cadgui.study.statistics.metrics import METRICS
@@ -25,6 +26,7 @@ def write_study_report(results: StudyResults, path: Path) -> None:
     parts = [
         *_opening(results),
         *_audit(results),
+        *_cautions(results),
         *_leaderboard(results, charts),
         *_differences(results),
         *_curves(results, charts),
@@ -72,6 +74,11 @@ def _audit(results: StudyResults) -> Iterator[Flowable]:
         yield section("What the audit of the data found", *found)
 
 
+def _cautions(results: StudyResults) -> Iterator[Flowable]:
+    if found := cautions(results):
+        yield section("Warnings", *map(text, found))
+
+
 def _leaderboard(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:
     yield text(f"{measured(results)} results", "heading")
     yield _metrics_table(results, _HEADLINE)
@@ -105,7 +112,9 @@ def _differences(results: StudyResults) -> Iterator[Flowable]:
 def _curves(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:
     caption = "Dotted lines: chance; perfect calibration; treating everyone or no one."
     if len(results.dataset.classes) > 2:
-        caption += " The classes are pooled, each against the rest."
+        caption += " Each class is set against the rest: averaged for the ROC, otherwise pooled."
+    if results.plan.repeats > 1:
+        caption += " The ROC is the mean of the repeats' curves, so its area is the table's AUC."
     if len(results.arms) > MOST_CURVES:
         caption += f" The first {MOST_CURVES} arms are shown."
     row = [charts[name] for name in ("roc", "calibration", "decision")]
@@ -121,7 +130,15 @@ def _curves(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[F
 
 def _searches(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:
     tested = f"{measured(results)} cost"
-    header = ("Arm", "Features", "Stability", "Evaluations", "Search cost", tested)
+    header = (
+        "Arm",
+        "Features",
+        "Stability",
+        "Evaluations",
+        "Search cost",
+        tested,
+        "Verdicts' cost",
+    )
     rows = [
         (
             _name(arm),
@@ -130,16 +147,19 @@ def _searches(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator
             f"{arm.mean('evaluations'):,.0f}",
             _number(arm.mean("search_cost")),
             _number(arm.mean("held_out_cost")),
+            _number(results.verdict_cost(arm)),
         )
         for arm in ranked(results)
     ]
     caption = (
         "Means over folds. Search cost is what the optimiser minimised on the rows it could see; "
         f"it is no estimate of performance. {tested} is the same measure, without the size "
-        "penalty, on the test folds. Stability is Nogueira's index: 1 where every fold selects "
+        "penalty, on the test folds, at the classifier's own boundary. The verdicts, which the "
+        "metrics count, come from calibrated probabilities and a threshold, so their cost can "
+        "differ. Stability is Nogueira's index: 1 where every fold selects "
         "the same features, 0 for random picks."
     )
-    listing = table(header, rows, (30, 12, 12, 14, 15, 17), numbers=range(1, 6))
+    listing = table(header, rows, (25, 10, 10, 13, 13, 15, 14), numbers=range(1, 7))
     yield section("Searches", text(caption, "caption"), listing)
     if row := [panel for name, panel in charts.items() if name.startswith("convergence")]:
         caption = (

@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.errors import InputError
 from cadgui.learn.arms import Arm
 from cadgui.learn.costs import cost_function
-from cadgui.learn.splits import patient_folds
 from cadgui.model.predictor import Predictor, calibrate
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, StepRecorder
+from cadgui.study.folds import fit_seed, outer_folds
 from cadgui.study.parallel import run_tasks
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import FoldResult, pool_folds
-from cadgui.study.storage import load_folds, save_fold
+from cadgui.study.storage import Checkpoints
 
 if TYPE_CHECKING:
     from cadgui.learn.fitting import FittedArm
@@ -41,33 +40,13 @@ class Fit:
 
     @property
     def seed(self) -> int:
-        return derive_seed(self.plan.seed, self.repeat, self.fold + 1)
+        return fit_seed(self.plan, self.repeat, self.fold)
 
 
 @dataclass(frozen=True)
 class FitFinished:
     arm: Arm
     result: FoldResult
-
-
-def derive_seed(seed: int, *place: int) -> int:
-    return int(np.random.SeedSequence(seed, spawn_key=place).generate_state(1)[0] >> 1)
-
-
-def outer_folds(plan: StudyPlan, dataset: Dataset, repeat: int) -> list[tuple[Array, Array]]:
-    if plan.optimistic:
-        everyone = np.arange(len(dataset.labels))
-        return [(everyone, everyone)]
-    seed = derive_seed(plan.seed, repeat, 0)
-    try:
-        folds = patient_folds(dataset.labels, dataset.groups, plan.folds, seed)
-        for train, _ in folds:  # The inner folds must be possible too.
-            patient_folds(dataset.labels[train], dataset.groups[train], 2, seed)
-    except InputError as error:
-        audit = dataset.description.audit
-        causes = [f.text for f in audit.findings if f.kind == "one scan per class"] if audit else []
-        raise InputError(" ".join([*causes, str(error)])) from error
-    return folds
 
 
 def plan_fits(plan: StudyPlan, dataset: Dataset) -> Iterator[Fit]:
@@ -148,6 +127,8 @@ def run_fit(fit: Fit, report: ProgressCallback) -> None:
         evaluations=fitted.evaluations,
         seconds=time.perf_counter() - started,
         steps=recorder.kept(),
+        notes=fitted.notes,
+        revision=plan.revision(arm, len(dataset.classes)),
     )
     report(FitFinished(arm, result))
 
@@ -158,9 +139,10 @@ class MissingFolds:
     def __init__(
         self, folder: Path, plan: StudyPlan, dataset: Dataset, shuffled: bool = False
     ) -> None:
-        self._folder, self._plan, self._shuffled = folder, plan, shuffled
+        self._plan, self._shuffled = plan, shuffled
+        self._checkpoints = Checkpoints(folder, plan, dataset)
         self._dataset = dataset.shuffled(plan.seed) if shuffled else dataset
-        self._folds = {arm.name: load_folds(folder, arm, shuffled) for arm in plan.arms}
+        self._folds = {arm.name: self._checkpoints.load(arm, shuffled) for arm in plan.arms}
         done = {(arm, f.repeat, f.fold) for arm, folds in self._folds.items() for f in folds}
         fits = plan_fits(plan, self._dataset)
         self._fits = [fit for fit in fits if (fit.arm.name, fit.repeat, fit.fold) not in done]
@@ -175,7 +157,7 @@ class MissingFolds:
         def receive(event: object) -> None:
             nonlocal started, done
             if isinstance(event, FitFinished):
-                save_fold(self._folder, event.arm, self._shuffled, event.result)
+                self._checkpoints.save(event.arm, self._shuffled, event.result)
                 folds = self._folds[event.arm.name]
                 folds.append(event.result)
                 done += 1

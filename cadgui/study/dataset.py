@@ -23,12 +23,19 @@ from cadgui.study.audit.findings import Audit
 from cadgui.study.plan import StudyPlan
 
 MOST_CLASSES = 20
+_MEASURING_CODE = ("imaging", "data", "segment", "features", "model")
+_MOST_SLICES_HASHED = 64
 NO_LABEL = "It has no label."
 
 
 class LeftOut(Record):
     case: str
     reason: str
+
+
+class CaseWarning(Record):
+    case: str
+    text: str
 
 
 class Description(Record):
@@ -50,6 +57,8 @@ class Description(Record):
     modalities: tuple[str, ...] = ()
     audit: Audit | None = None
     left_out: tuple[LeftOut, ...] = ()
+    warnings: tuple[CaseWarning, ...] = ()
+    """What was assumed in reading and measuring the cases that are used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +72,10 @@ class Dataset:
     """(rows,) numbers from 0. Rows of one patient, and duplicates, share one, and so a fold."""
     copies: Array | None = None
     """(copies, rows, features): other versions of each row, for training only."""
+    image_hashes: Array | None = None
+    """(images, 32), by which a model recognises its training images."""
+    image_rows: Array | None = None
+    """(images,) the row that each belongs to. An outline on several slices has several."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -102,8 +115,10 @@ class Dataset:
 class CaseFeatures:
     values: Array
     """(1 + copies, features): the case itself, then its training-only copies."""
-    unit: str
-    modality: str
+    unit: str = ""
+    modality: str = ""
+    notes: tuple[str, ...] = ()
+    image_hashes: Array | None = None
 
 
 def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
@@ -150,14 +165,22 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
         modalities=tuple(sorted({outcome.modality for outcome in usable.values()} - {""})),
         audit=found,
         left_out=left_out,
+        warnings=tuple(
+            CaseWarning(case=case_names[row], text=note)
+            for row, outcome in usable.items()
+            for note in outcome.notes
+        ),
     )
     values = np.stack([outcome.values for outcome in usable.values()], axis=1)
+    hashes = [case.image_hashes for case in usable.values() if case.image_hashes is not None]
     return Dataset(
         description,
         values[0],
         np.array([classes.index(labels[row]) for row in usable]),
         np.unique(np.array(found.groups)[list(usable)], return_inverse=True)[1],
         values[1:] if len(values) > 1 else None,
+        np.concatenate(hashes) if hashes else None,
+        np.repeat(np.arange(len(hashes)), list(map(len, hashes))) if hashes else None,
     )
 
 
@@ -191,30 +214,50 @@ def extract_cases(
             f"Add them, or choose a recipe that needs none: {', '.join(others)}."
         )
     names = feature_names(recipe)
-    cache = cache_folder() / "features" / code_stamp("imaging", "data", "segment", "features")
+    cache = cache_folder() / "features" / code_stamp(*_MEASURING_CODE)
     work = partial(_cached_features, recipe=recipe, cache=cache)
     return recipe, names, each_case(work, cases, "Extracting features", report)
 
 
 def _cached_features(case: Case, recipe: Recipe, cache: Path) -> CaseFeatures:
     kept = cached(case, cache, recipe.model_dump_json(), partial(_features, case, recipe))
-    return CaseFeatures(kept["values"], str(kept["unit"]), str(kept["modality"]))
+    unit, modality, notes = (kept[name].tolist() for name in ("unit", "modality", "notes"))
+    return CaseFeatures(kept["values"], unit, modality, tuple(notes), kept["hashes"])
 
 
 def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
     from cadgui.features.extraction import augmented, extract
+    from cadgui.model.training_cases import image_hash
     from cadgui.segment.cases import load_outlined
 
-    image, mask = load_outlined(case).on_frame()
+    loaded = load_outlined(case)
+    image, mask = loaded.on_frame()
     rows = [extract(image, mask, recipe)]
     rows += augmented(image, mask, recipe, np.random.default_rng(seed))
-    values = [list(row.values()) for row in rows]
-    return {"values": values, "unit": image.unit, "modality": image.modality}
+    # An outline drawn afresh may be measured on another of the lesion's slices.
+    slices = [] if loaded.mask is None else np.flatnonzero(loaded.mask.any(axis=(1, 2))).tolist()
+    nearest = sorted({loaded.frame, *slices}, key=lambda frame: abs(frame - loaded.frame))
+    return {
+        "values": [list(row.values()) for row in rows],
+        "unit": image.unit,
+        "modality": image.modality,
+        "notes": [_without_names(note, case) for note in image.notes],
+        "hashes": [image_hash(loaded.image.frame(i)) for i in nearest[:_MOST_SLICES_HASHED]],
+    }
+
+
+def _without_names(note: str, case: Case) -> str:
+    """Notes go into the cache and the report, and a file's name can identify a patient."""
+    inside = case.path.rglob("*") if case.path.is_dir() else ()
+    names = {path.name for path in (*case.files, *inside, case.path, case.mask) if path}
+    for name in sorted((name for name in names if len(name) > 3), key=len, reverse=True):
+        note = note.replace(name, "a file")
+    return note
 
 
 def _rows_of(table: FeatureTable) -> list[CaseFeatures | InputError]:
     return [
-        InputError(problem) if problem else CaseFeatures(values[None], "", "")
+        InputError(problem) if problem else CaseFeatures(values[None])
         for values, problem in zip(table.values, table.problems, strict=True)
     ]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cadgui.files import write_csv
 from cadgui.model.card import Estimate
+from cadgui.study.cautions import arm_cautions, cautions
 from cadgui.study.results import ArmResult, StudyResults
 
 Row = dict[str, object]
@@ -20,17 +21,24 @@ def write_tables(results: StudyResults, folder: Path) -> list[Path]:
         "differences": _differences(results),
         "control": [_summary(results, results.control)] if results.control else [],
     }
-    protocol = {"protocol": "optimistic" if results.plan.optimistic else "held-out"}
-    written = []
-    for name, rows in tables.items():
-        if rows := [row | protocol for row in rows]:
-            written.append(folder / f"{name}.csv")
-            write_csv(written[-1], rows)
-    left_out = results.dataset.description.left_out
-    if left_out:
-        written.append(folder / "left-out.csv")
-        write_csv(written[-1], map(dict, left_out))
-    return written
+    protocol = {"protocol": "optimistic" if results.not_held_out else "held-out"}
+    filled = {name: [row | protocol for row in rows] for name, rows in tables.items()}
+    filled["left-out"] = list(map(dict, results.dataset.description.left_out))
+    filled["warnings"] = list(_warnings(results))
+    for name, rows in filled.items():
+        if rows:
+            write_csv(folder / f"{name}.csv", rows)
+    return [folder / f"{name}.csv" for name, rows in filled.items() if rows]
+
+
+def _warnings(results: StudyResults) -> Iterator[Row]:
+    """The study's, and then each case's."""
+    about = results.dataset.description
+    findings = [finding.text for finding in about.audit.findings] if about.audit else []
+    yield from (
+        {"case": "", "warning": text} for text in (*about.notes, *findings, *cautions(results))
+    )
+    yield from ({"case": warning.case, "warning": warning.text} for warning in about.warnings)
 
 
 def estimate_columns(estimates: dict[str, Estimate]) -> Row:
@@ -52,7 +60,9 @@ def _summary(results: StudyResults, arm: ArmResult) -> Row:
         | {f"{name}_sd": spread for name, spread in arm.spread.items()}
         | {name: f"{arm.mean(name):.10g}" for name in ("n_features", "evaluations")}
         | {name: arm.mean(name) for name in ("search_cost", "held_out_cost", "seconds")}
+        | {"verdict_cost": results.verdict_cost(arm)}
         | {"stability": arm.stability, "complete": arm.complete, "best": arm is results.best}
+        | {"warnings": " ".join(arm_cautions(results, arm))}
     )
 
 

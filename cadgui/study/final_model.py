@@ -9,12 +9,14 @@ from cadgui.learn.arms import Arm
 from cadgui.learn.fitting import FittedArm
 from cadgui.model.assessment import QUANTILES
 from cadgui.model.card import Card, Estimate
-from cadgui.model.model import Model, fingerprint
+from cadgui.model.model import Model
 from cadgui.model.storage import TOLERANCE
+from cadgui.model.training_cases import TrainingCases
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.cross_validation import derive_seed, train
+from cadgui.study.cross_validation import train
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import subsample
+from cadgui.study.folds import derive_seed
 from cadgui.study.plan import StudyPlan
 
 _HOLDS_ROWS = "The model holds features of training cases."
@@ -54,7 +56,7 @@ def build_model(
         optimistic=plan.optimistic,
         findings=tuple(finding.text for finding in about.audit.findings) if about.audit else (),
         credit=plan.credit,
-        notes=(_HOLDS_ROWS,) * predictor.classifier.holds_training_rows,
+        notes=(_HOLDS_ROWS,) * predictor.classifier.holds_training_rows + fitted.notes,
         history=tuple(
             (s.evaluations, s.best_cost) for s in first_search and subsample(first_search)
         ),
@@ -70,14 +72,15 @@ def build_model(
         predictor,
         quantiles,
         limits,
-        _fingerprints(values, dataset.groups),
+        _training_cases(dataset, fitted.support),
     )
 
 
-def _fingerprints(values: Array, groups: Array) -> Array | None:
-    prints = list(map(fingerprint, values))
-    shared_by_strangers = len(set(zip(prints, groups, strict=True))) > len(set(prints))
-    return None if shared_by_strangers else np.unique(prints)
+def _training_cases(dataset: Dataset, support: Array) -> TrainingCases:
+    cases = TrainingCases.of_rows(dataset.values, support, dataset.groups)
+    if dataset.image_hashes is None or dataset.image_rows is None:
+        return cases
+    return cases.with_images(dataset.image_hashes, dataset.groups[dataset.image_rows])
 
 
 def _distributions(dataset: Dataset, fitted: FittedArm) -> tuple[Array, Array]:

@@ -4,6 +4,7 @@ A worker waits until each of its events has been reported. So a report that bloc
 workers, one that raises stops them, and they stop by themselves if this process dies.
 """
 
+import errno
 import os
 import pickle
 import secrets
@@ -12,8 +13,10 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import get_context
 from multiprocessing.connection import Client, Listener
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -25,6 +28,10 @@ from cadgui.errors import Cancelled, InputError
 from cadgui.progress import ProgressCallback
 
 Task = TypeVar("Task")
+WORKER_KILLED = (
+    "A worker was killed, perhaps for lack of memory. Every finished fold is saved: run the study "
+    "again, with fewer workers, to go on from there"
+)
 _MOST_THREADS = 4
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 5
@@ -53,19 +60,44 @@ def run_tasks(
         return
     if not tasks:
         return
-    relay = _EventRelay(report)
+    relay, in_bundle = _EventRelay(report), False
     if scheduler:
         workers = _cluster(scheduler, relay.deliver)
     elif frees_gil and worker_count(jobs) <= _MOST_THREADS and _on_main_thread():
         workers = _threads(worker_count(jobs), relay.deliver)
     else:
         workers = _processes(worker_count(jobs), relay.deliver)
-    with workers as link, suppress(Cancelled):
-        joblib.Parallel(batch_size=1, max_nbytes=None)(
-            joblib.delayed(_run)(function, task, link) for task in tasks
-        )
+        in_bundle = _in_bundle()
+    try:
+        with workers as link, suppress(Cancelled):
+            if in_bundle:
+                _run_in_bundle(function, tasks, link, worker_count(jobs))
+            else:
+                joblib.Parallel(batch_size=1, max_nbytes=None)(
+                    joblib.delayed(_run)(function, task, link) for task in tasks
+                )
+    except Exception as error:
+        # Dask's error is known by its name, because Dask is optional.
+        if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
+            raise ChildProcessError(errno.ECHILD, WORKER_KILLED) from None
+        raise
     if relay.error:
         raise relay.error
+
+
+def _run_in_bundle(
+    function: Callable[[Task, ProgressCallback], None],
+    tasks: Sequence[Task],
+    link: ProgressCallback,
+    count: int,
+) -> None:
+    """loky's workers would restart a frozen program, and a plain pool waits for a dead one."""
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _end_with_parent)
+    try:
+        for future in [pool.submit(_run, function, task, link) for task in tasks]:
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _run(
@@ -89,6 +121,10 @@ class _EventRelay:
         except Exception as error:
             self.error = error
         return self.error is None
+
+
+def _in_bundle() -> bool:
+    return getattr(sys, "frozen", False)
 
 
 def _on_main_thread() -> bool:
@@ -153,8 +189,6 @@ def _lower_priority() -> None:
 @contextmanager
 def _processes(count: int, deliver: Callable[[object], bool]) -> Iterator[ProgressCallback]:
     key = secrets.token_bytes(32)
-    # loky's workers would restart a frozen program; the standard library's know better.
-    backend = "multiprocessing" if getattr(sys, "frozen", False) else "loky"
 
     def serve() -> None:
         while True:
@@ -170,7 +204,7 @@ def _processes(count: int, deliver: Callable[[object], bool]) -> Iterator[Progre
         server.start()
         _lower_priority()
         try:
-            with joblib.parallel_config(backend, n_jobs=count, initializer=_end_with_parent):
+            with joblib.parallel_config("loky", n_jobs=count, initializer=_end_with_parent):
                 yield link
         finally:
             with suppress(Cancelled):

@@ -10,8 +10,9 @@ import numpy as np
 from cadgui.learn.arms import Arm
 from cadgui.learn.scorer import warm_up
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.cross_validation import outer_folds, train
+from cadgui.study.cross_validation import train
 from cadgui.study.dataset import Dataset
+from cadgui.study.folds import outer_folds
 from cadgui.study.parallel import worker_count
 from cadgui.study.plan import StudyPlan
 

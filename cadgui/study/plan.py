@@ -12,6 +12,8 @@ from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.files import replacing
 from cadgui.learn.arms import Arm, SearchSettings
+from cadgui.learn.catalogue import SELECTORS, TUNERS
+from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.model.card import Record
 from cadgui.model.predictor import Decision
 from cadgui.paths import RESOURCES, resource_names
@@ -55,6 +57,12 @@ class StudyPlan(Record):
     def changed(self, **changes: Any) -> Self:
         """Return a validated copy with these fields replaced."""
         return self.from_fields(dict(self) | changes)
+
+    def revision(self, arm: Arm, classes: int) -> int:
+        """Rises whenever a release changes what this arm computes."""
+        steps = SELECTORS[arm.selector], TUNERS[arm.tuner], CLASSIFIERS[arm.classifier]
+        weighs_classes = classes > 2 and self.decision == "balanced"
+        return sum(step.revision for step in steps) + weighs_classes
 
     def without_tensors(self) -> Self:
         """Return the plan for a feature table: selectors that need tensors are left out."""

@@ -9,16 +9,22 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.learn.arms import Arm
+from cadgui.learn.costs import cost_function
 from cadgui.learn.splits import patient_folds
 from cadgui.model.card import Estimate
 from cadgui.phrases import listed
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset
 from cadgui.study.plan import StudyPlan
-from cadgui.study.statistics.bootstrap import Bootstrap, Difference, point_estimates
+from cadgui.study.statistics.bootstrap import Bootstrap, Difference
+from cadgui.study.statistics.intervals import point_estimates
 from cadgui.study.statistics.metrics import Predictions, score
 
 STAGES = ("select", "tune")
+COST_NOTE = (
+    "The test cost is the search's own measure on the test folds, at the classifier's boundary. "
+    "The verdicts come from calibrated probabilities and a threshold, so their cost can differ."
+)
 OPTIMISTIC_NOTICE = (
     "Optimistic protocol: selection and tuning saw every row, and folds ignore patients. "
     "These figures are not held out."
@@ -50,6 +56,10 @@ class FoldResult:
     seconds: float
     steps: dict[str, tuple[Step, ...]]
     """The convergence of each stage that searched."""
+    notes: tuple[str, ...] = ()
+    """Wherever a step could not do as it was asked."""
+    revision: int = 0
+    """Of the arm's methods, when this fold was run."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +130,25 @@ class StudyResults:
         return sum(arm.complete for arm in self.arms) == len(self.plan.arms)
 
     @property
+    def not_held_out(self) -> str:
+        """Why the figures are not held out; empty where they are. Every label follows this."""
+        return OPTIMISTIC_NOTICE * self.plan.optimistic
+
+    def verdict_cost(self, arm: ArmResult) -> float:
+        """The arm's cost for the verdicts that its metrics count, averaged over repeats."""
+        search, predictions = self.plan.search.for_arm(arm.arm), arm.predictions
+        if search.cost == "auc":
+            return 1 - (arm.metrics["auc"].value or 0)
+        cost, calls = (
+            cost_function(search.cost, search.cost_weight),
+            np.eye(len(self.dataset.classes)),
+        )
+        repeats = [(v, v >= 0) for v in predictions.verdicts if v.max() >= 0]
+        return float(
+            np.mean([cost(predictions.labels[done], calls[v[done]]) for v, done in repeats])
+        )
+
+    @property
     def lead(self) -> str:
         """Whether the best arm is really ahead, in a sentence."""
         best = self.best and self.best.name
@@ -135,8 +164,8 @@ class StudyResults:
     @property
     def validation(self) -> str:
         """How the figures were obtained, in a sentence."""
-        if self.plan.optimistic:
-            return OPTIMISTIC_NOTICE
+        if self.not_held_out:
+            return self.not_held_out
         repeated = f", repeated {self.plan.repeats} times" if self.plan.repeats > 1 else ""
         unit = "patient"
         if not self.dataset.description.patients:

@@ -4,10 +4,11 @@ import hashlib
 import io
 import json
 import platform
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
-from functools import partial
+from dataclasses import dataclass, fields, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -21,16 +22,19 @@ from cadgui.files import replacing
 from cadgui.learn.arms import Arm
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset, Description
+from cadgui.study.folds import fit_seed, outer_folds
 from cadgui.study.plan import StudyPlan, read_plan, write_plan
 from cadgui.study.results import FoldResult, StudyResults, summarise
 
 PLAN = "study.toml"
 _DATASET = "dataset.npz"
+_LOCK = ".lock"
 _WRITTEN_UP = "checkpoints/written-up"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 # The data's contents are compared instead of the settings that say where and how to read it.
 _DATA_SETTINGS = {"data", "roles", "recipe"}
 _FREE_TO_CHANGE = _DATA_SETTINGS | {"format", "summary", "credit", "arms", "shuffled_control"}
+_DATASET_ARRAYS = ("values", "labels", "groups", "copies", "image_hashes", "image_rows")
 _FOLD_ARRAYS = ("rows", "probabilities", "verdicts", "support")
 
 
@@ -52,26 +56,126 @@ def check_folder(folder: Path, plan: StudyPlan) -> StudyPlan:
     return plan.changed(arms=tuple(arms.values()), shuffled_control=control)
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other studies out of `folder`. The system frees the lock if this process dies."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK, timeout=0).acquire()
+    except Timeout:
+        raise InputError(
+            f"A study is already running in {folder}. Wait for it, or choose another folder."
+        ) from None
+    with lock:
+        yield
+
+
 def claim_folder(folder: Path, plan: StudyPlan, dataset: Dataset) -> StudyPlan:
     """Record the study in `folder`, unless it holds another, and return the whole plan."""
     plan = check_folder(folder, plan)
-    resumed = (folder / _DATASET).is_file()
-    if resumed and _read_dataset(folder / _DATASET)[0].fingerprint != dataset.fingerprint:
-        raise _different(folder, "its cases, labels or features differ")
+    versions = {"cadgui": cadgui.__version__, "Python": platform.python_version()}
+    versions |= {library: metadata.version(library) for library in _LIBRARIES}
+    stored = None
+    if (folder / _DATASET).is_file():
+        stored, versions = _read_dataset(folder / _DATASET)
+        if stored.fingerprint != dataset.fingerprint:
+            raise _different(folder, "its cases, labels or features differ")
+    else:
+        for path in folder.glob("checkpoints/*/[0-9]*.npz"):
+            if _read_fold(path)[1].get("data") != dataset.fingerprint:
+                raise _different(folder, "its finished folds cannot be traced to this data")
+    for arm in plan.arms:
+        Checkpoints(folder, plan, dataset).load(arm, False)  # Refuses folds of other settings.
     recipe = str(Path(plan.recipe).resolve()) if plan.recipe.endswith(".toml") else plan.recipe
     plan = plan.changed(data=plan.data and plan.data.resolve(), recipe=recipe)
-    if not resumed or read_plan(folder / PLAN) != plan:
+    if not stored or read_plan(folder / PLAN) != plan:
         (folder / _WRITTEN_UP).unlink(missing_ok=True)
         write_plan(plan, folder / PLAN)
-    if not resumed:
-        versions = {"cadgui": cadgui.__version__, "Python": platform.python_version()}
-        versions |= {library: metadata.version(library) for library in _LIBRARIES}
+    # The same numbers may come with other names, such as pseudonyms, or another audit.
+    gains_hashes = dataset.image_hashes is not None and stored and stored.image_hashes is None
+    if not stored or stored.description != dataset.description or gains_hashes:
+        (folder / _WRITTEN_UP).unlink(missing_ok=True)
         _write_dataset(folder / _DATASET, dataset, versions)
     return plan
 
 
-def load_folds(folder: Path, arm: Arm, shuffled: bool) -> list[FoldResult]:
-    return [_read_fold(path) for path in _checkpoints(folder, arm, shuffled).glob("[0-9]*.npz")]
+@dataclass(frozen=True)
+class Checkpoints:
+    """A folder's finished folds. Each names the data and the settings that it came from."""
+
+    folder: Path
+    plan: StudyPlan
+    dataset: Dataset
+
+    def save(self, arm: Arm, shuffled: bool, result: FoldResult) -> None:
+        settings = self.plan.model_dump(mode="json", exclude=_FREE_TO_CHANGE | {"repeats"})
+        path = self._place(arm, shuffled) / f"{result.repeat}-{result.fold}.npz"
+        _write_fold(path, result, {"data": self.dataset.fingerprint, "settings": settings})
+
+    def load(self, arm: Arm, shuffled: bool) -> list[FoldResult]:
+        """Refuses folds of other data or settings. An unfinished arm of older methods has none."""
+        folds = []
+        for path in sorted(self._place(arm, shuffled).glob("[0-9]*.npz")):
+            if not re.fullmatch(r"\d+-\d+", path.stem):  # A copy, as a sync service leaves.
+                continue
+            fold, origin = _read_fold(path)
+            if path.stem != f"{fold.repeat}-{fold.fold}":
+                raise InputError(f"{path} holds another fold. Delete it and run the study again.")
+            self._refuse_if(self._changed(origin) if origin else self._inferred(fold, shuffled))
+            if fold.repeat < self.plan.repeats:
+                folds.append(fold)
+        tested = Counter[int]()
+        for fold in folds:
+            tested[fold.repeat] += len(fold.rows)
+        whole = [r for r in range(self.plan.repeats) if tested[r] == len(self.dataset.labels)]
+        if whole and not shuffled:
+            count = sum(fold.repeat == whole[0] for fold in folds)
+            self._refuse_if("folds" * (count != len(outer_folds(self.plan, self.dataset, 0))))
+        if len(whole) == self.plan.repeats and len({fold.revision for fold in folds}) == 1:
+            return folds
+        current = self.plan.revision(arm, len(self.dataset.classes))
+        return [fold for fold in folds if fold.revision == current]
+
+    def _changed(self, origin: dict[str, Any]) -> str:
+        """The first setting in which the plan differs from a fold's origin, if any."""
+        if origin["data"] != self.dataset.fingerprint:
+            raise _different(self.folder, "its finished folds come from other data")
+        then = StudyPlan.from_fields(origin["settings"])
+        names = origin["settings"]
+        return next((n for n in names if getattr(then, n) != getattr(self.plan, n)), "")
+
+    def _inferred(self, fold: FoldResult, shuffled: bool) -> str:
+        """As `_changed`, as far as it shows in a fold of the first release, which has no origin."""
+        plan, labels = self.plan, self.dataset.labels
+        if fold.seed != fit_seed(plan, fold.repeat, fold.fold):
+            return "seed"
+        if plan.optimistic != (len(fold.rows) == len(labels)):
+            return "optimistic"
+        if any(step.evaluations > plan.search.evaluations for step in fold.steps.get("select", ())):
+            return "search"
+        if shuffled or len(self.dataset.classes) > 2:
+            return ""
+        trained = labels if plan.optimistic else np.delete(labels, fold.rows)
+        fixed: dict[object, float] = {"balanced": trained.mean(), "accuracy": 0.5}
+        if plan.decision in fixed:
+            return "decision" * bool(fold.threshold != fixed[plan.decision])
+        # A forest's or a vote's own boundary can fall on one half, but a quantile hardly can.
+        return "decision" * (plan.decision != "classifier" and fold.threshold in fixed.values())
+
+    def _refuse_if(self, setting: str) -> None:
+        if setting:
+            raise InputError(
+                f"{self.folder} holds results of another {setting} setting than its {PLAN} now "
+                "has. Put the setting back, or run that file into a new folder."
+            )
+
+    def _place(self, arm: Arm, shuffled: bool) -> Path:
+        # Named by content: a label is a user's text, and an edited arm must not inherit old folds.
+        recipe = json.dumps(arm.model_dump(exclude_defaults=True), sort_keys=True)
+        name = hashlib.sha256(recipe.encode()).hexdigest()[:12]
+        return self.folder / "checkpoints" / (f"{name}-shuffled" if shuffled else name)
 
 
 def has_started(folder: Path) -> bool:
@@ -85,20 +189,20 @@ def load_results(folder: Path | str) -> StudyResults:
         raise InputError(f"{folder} holds no study that has started. Choose a study's own folder.")
     plan = read_plan(folder / PLAN)
     dataset, versions = _read_dataset(folder / _DATASET)
-    results = summarise(folder, plan, dataset, versions, partial(load_folds, folder))
-    return replace(results, written_up=results.complete and (folder / _WRITTEN_UP).exists())
+    results = summarise(folder, plan, dataset, versions, Checkpoints(folder, plan, dataset).load)
+    marker = folder / _WRITTEN_UP
+    # The first release left the marker empty.
+    written_up = marker.exists() and marker.read_text() in ("", _plan_digest(plan))
+    return replace(results, written_up=results.complete and written_up)
 
 
 def mark_written_up(results: StudyResults) -> StudyResults:
-    (results.folder / _WRITTEN_UP).touch()
+    (results.folder / _WRITTEN_UP).write_text(_plan_digest(results.plan))
     return replace(results, written_up=True)
 
 
-def _checkpoints(folder: Path, arm: Arm, shuffled: bool) -> Path:
-    # Named by content: a label is a user's text, and an edited arm must not inherit old folds.
-    recipe = json.dumps(arm.model_dump(exclude_defaults=True), sort_keys=True)
-    name = hashlib.sha256(recipe.encode()).hexdigest()[:12]
-    return folder / "checkpoints" / (f"{name}-shuffled" if shuffled else name)
+def _plan_digest(plan: StudyPlan) -> str:
+    return hashlib.sha256(plan.model_dump_json(exclude=_DATA_SETTINGS).encode()).hexdigest()
 
 
 def _different(folder: Path, how: str) -> InputError:
@@ -107,7 +211,7 @@ def _different(folder: Path, how: str) -> InputError:
 
 def _write_dataset(path: Path, dataset: Dataset, versions: dict[str, str]) -> None:
     record = {"description": dataset.description.model_dump(mode="json"), "versions": versions}
-    arrays = {name: getattr(dataset, name) for name in ("values", "labels", "groups", "copies")}
+    arrays = {name: getattr(dataset, name) for name in _DATASET_ARRAYS}
     _write(path, record, {name: array for name, array in arrays.items() if array is not None})
 
 
@@ -116,7 +220,7 @@ def _read_dataset(path: Path) -> tuple[Dataset, dict[str, str]]:
         return Dataset(Description(**record["description"]), **arrays), record["versions"]
 
 
-def save_fold(folder: Path, arm: Arm, shuffled: bool, result: FoldResult) -> None:
+def _write_fold(path: Path, result: FoldResult, origin: dict[str, Any]) -> None:
     record = {field.name: getattr(result, field.name) for field in fields(result)}
     arrays = {name: record.pop(name) for name in _FOLD_ARRAYS}
     record["axes"] = {stage: steps[-1].axes for stage, steps in result.steps.items()}
@@ -128,15 +232,15 @@ def save_fold(folder: Path, arm: Arm, shuffled: bool, result: FoldResult) -> Non
         if stage == "tune" and len(swarms) == len(steps):
             arrays["tune_swarms"] = np.concatenate(swarms)
             arrays["tune_swarm_ends"] = np.cumsum([len(swarm) for swarm in swarms])
-    path = _checkpoints(folder, arm, shuffled) / f"{result.repeat}-{result.fold}.npz"
-    _write(path, record, arrays)
+    _write(path, record | {"origin": origin}, arrays)
 
 
-def _read_fold(path: Path) -> FoldResult:
+def _read_fold(path: Path) -> tuple[FoldResult, dict[str, Any]]:
     with _reading(path) as (record, arrays):
         steps = {stage: _steps(stage, axes, arrays) for stage, axes in record.pop("axes").items()}
         record.update((name, arrays[name]) for name in _FOLD_ARRAYS)
-        return FoldResult(**record, steps=steps)
+        origin, notes = record.pop("origin", {}), tuple(record.pop("notes", ()))
+        return FoldResult(**record, steps=steps, notes=notes), origin
 
 
 def _steps(stage: str, axes: Any, arrays: dict[str, Array]) -> tuple[Step, ...]:

@@ -1,6 +1,6 @@
 """Measuring a frozen model, threshold and all, on labelled cases that it has never seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,17 @@ from cadgui.errors import InputError
 from cadgui.model.assessment import SEEN
 from cadgui.model.card import Estimate
 from cadgui.model.model import Model
+from cadgui.phrases import counted, joined
 from cadgui.progress import ProgressCallback, silent
 from cadgui.study.audit.checks import audit
-from cadgui.study.dataset import NO_LABEL, LeftOut, require_labels
-from cadgui.study.statistics.bootstrap import Bootstrap
+from cadgui.study.audit.findings import Audit
+from cadgui.study.cautions import summarise_warnings
+from cadgui.study.dataset import NO_LABEL, CaseWarning, LeftOut, require_labels
+from cadgui.study.statistics.intervals import estimates
 from cadgui.study.statistics.metrics import Predictions
 from cadgui.workflows.diagnose import assess_all
+
+SEEN_PATIENT = "The model was trained on another case of this patient."
 
 
 @dataclass(frozen=True)
@@ -25,27 +30,41 @@ class Validation:
     predictions: Predictions
     metrics: dict[str, Estimate]
     left_out: tuple[LeftOut, ...]
+    audit: Audit
+    """Of the external set."""
+    cautions: tuple[str, ...]
+    """What must be shown beside the figures."""
+
+    @property
+    def coverage(self) -> str:
+        used = len(self.predictions.labels)
+        return f"The figures cover {used:,} of {used + len(self.left_out):,} cases."
 
 
 def validate(
     model: Model, data: Path, roles: Roles | None = None, report: ProgressCallback = silent
 ) -> Validation:
+    """A case with missing values is scored as in a study, since such cases are rarely easy ones."""
     roles = roles or Roles()
     source = read_data(data, roles, report)
     labels = require_labels(source)
     class_of = _match_classes(set(labels) - {""}, model.classes, roles.positive)
-    assessments = assess_all(source, model, report)
-    rows, left_out = [], []
+    assessments = assess_all(source, replace(model, imputes=True), report)
+    found = audit(source, report)
+    trained_on = {group for group, a in zip(found.groups, assessments, strict=True) if a.seen}
+    rows, unanswered, left_out = [], [], []
     for row, (name, label, a) in enumerate(zip(source.names, labels, assessments, strict=True)):
         if label not in class_of:
             reason = f"The model has no class {label!r}." if label else NO_LABEL
-            left_out.append(LeftOut(case=name, reason=reason))
+        elif found.groups[row] in trained_on:
+            reason = SEEN if a.seen else SEEN_PATIENT
         elif a.status != "ok":
-            left_out.append(LeftOut(case=name, reason=a.reason))
-        elif a.seen:
-            left_out.append(LeftOut(case=name, reason=SEEN))
+            reason = a.reason
+            unanswered.append(class_of[label])
         else:
             rows.append(row)
+            continue
+        left_out.append(LeftOut(case=name, reason=reason))
     if not rows:
         raise InputError(f"No case can test the model. {left_out[0].case}: {left_out[0].reason}")
     predictions = Predictions(
@@ -53,9 +72,38 @@ def validate(
         np.array([[list(assessments[row].probabilities.values()) for row in rows]]),
         np.array([[model.classes.index(assessments[row].verdict) for row in rows]]),
     )
-    groups = np.array(audit(source, report).groups)[rows]
-    metrics = Bootstrap({"model": predictions}, groups).estimates("model")
-    return Validation(model.classes, predictions, metrics, tuple(left_out))
+    warnings = [
+        CaseWarning(case=source.names[row], text=text)
+        for row in rows
+        for text in filter(None, (assessments[row].reason, *assessments[row].notes))
+    ]
+    cautions = (
+        *_worst_case(predictions, unanswered),
+        *(
+            f"The label {label} was taken as the model's class {model.classes[index]}."
+            for label, index in class_of.items()
+            if label.casefold() != model.classes[index].casefold()
+        ),
+        *source.notes,
+        *summarise_warnings(warnings, len(rows)),
+        *filter(None, [model.card.caveat]),
+    )
+    metrics = estimates(predictions, np.array(found.groups)[rows])
+    return Validation(model.classes, predictions, metrics, tuple(left_out), found, cautions)
+
+
+def _worst_case(predictions: Predictions, unanswered: list[int]) -> list[str]:
+    """The figures with every case that got no verdict counted as wrong."""
+    if not unanswered:
+        return []
+    confusion = predictions.confusion()
+    right, cases = confusion.diagonal(), confusion.sum(axis=1)
+    cases = cases + np.bincount(unanswered, minlength=len(cases))
+    counts = {"accuracy": (right.sum(), cases.sum())}
+    if len(cases) == 2:
+        counts |= {"sensitivity": (right[1], cases[1]), "specificity": (right[0], cases[0])}
+    figures = joined(f"{name} is {a / b:.3f} ({a} of {b})" for name, (a, b) in counts.items() if b)
+    return [f"{counted(len(unanswered), 'case')} got no verdict. Counted as wrong, {figures}."]
 
 
 def _match_classes(
@@ -65,5 +113,11 @@ def _match_classes(
     known = {name.casefold(): index for index, name in enumerate(classes)}
     named = {label: known[label.casefold()] for label in labels if label.casefold() in known}
     if len(labels) == len(classes) == 2 and len(named) < 2:
-        return {label: index for index, label in enumerate(order_classes(labels, positive))}
+        guessed = {label: index for index, label in enumerate(order_classes(labels, positive))}
+        if not named.items() <= guessed.items():
+            raise InputError(
+                f"The labels {joined(sorted(labels))} do not match the model's classes, "
+                f"{joined(classes)}. Rename them, or name the positive one with --positive."
+            )
+        return guessed
     return named

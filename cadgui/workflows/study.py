@@ -10,13 +10,22 @@ from cadgui.learn.arms import check_arm
 from cadgui.model.predictor import recalibrate
 from cadgui.model.storage import save_model
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.cross_validation import MissingFolds, outer_folds
+from cadgui.study.cautions import arm_cautions, data_cautions
+from cadgui.study.cross_validation import MissingFolds
 from cadgui.study.dataset import Dataset, prepare
 from cadgui.study.events import Started
 from cadgui.study.export import write_tables
+from cadgui.study.folds import outer_folds
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
-from cadgui.study.storage import PLAN, check_folder, claim_folder, load_results, mark_written_up
+from cadgui.study.storage import (
+    PLAN,
+    check_folder,
+    claim_folder,
+    load_results,
+    locked,
+    mark_written_up,
+)
 
 
 def run_study(
@@ -35,7 +44,18 @@ def run_study(
     for arm in plan.arms:
         check_arm(arm, dataset.tensor_shape)
     outer_folds(plan, dataset, 0)  # Refuses too few patients before the folder is touched.
-    plan = claim_folder(folder, plan, dataset)
+    with locked(folder):
+        return _run(claim_folder(folder, plan, dataset), folder, dataset, jobs, scheduler, report)
+
+
+def _run(
+    plan: StudyPlan,
+    folder: Path,
+    dataset: Dataset,
+    jobs: int | None,
+    scheduler: str | None,
+    report: ProgressCallback,
+) -> StudyResults:
     missing = MissingFolds(folder, plan, dataset)
     report(Started(load_results(folder), len(missing)))
     missing.run(jobs, scheduler, report)
@@ -74,7 +94,10 @@ def save_arm(
     )
     labels, held_out, _ = arm.predictions.pooled()
     calibration = recalibrate(model.predictor.calibration, held_out, labels)
-    save_model(replace(model, predictor=replace(model.predictor, calibration=calibration)), path)
+    notes = (*model.card.notes, *arm_cautions(results, arm), *data_cautions(results.dataset))
+    card = model.card.model_copy(update={"notes": notes, "optimistic": bool(results.not_held_out)})
+    predictor = replace(model.predictor, calibration=calibration)
+    save_model(replace(model, card=card, predictor=predictor), path)
 
 
 def export_study(results: StudyResults, folder: Path) -> None:

@@ -72,7 +72,7 @@ def main(data: Path) -> None:
         dataset,
         predictions,
         notes,
-        knows_its_cases=False,
+        keeps_rows=False,
         intended_input="A frontal thermogram of the chest in °C, with the arms raised.",
         caveat=CAVEAT,
     )

@@ -52,10 +52,13 @@ def publish(
     dataset: Dataset,
     quoted: Predictions,
     notes: list[str],
-    knows_its_cases: bool = True,
+    keeps_rows: bool = True,
     **card: Any,
 ) -> None:
-    """Fit on every row, and write the model and its card. `card` replaces fields of the card."""
+    """Fit on every row, and write the model and its card. `card` replaces fields of the card.
+
+    Without `keeps_rows`, the model knows its training cases by their images' hashes alone.
+    """
     validation = (
         f"Held out by patient in nested {plan.folds}-fold cross-validation, "
         f"repeated {plan.repeats} times."
@@ -64,8 +67,9 @@ def publish(
     aim = f"The threshold aims at {plan.decision:.0%} sensitivity, and is set on training folds."
     card["notes"] = (*notes, aim, *model.card.notes)
     model = replace(model, card=model.card.model_copy(update=card))
-    if not knows_its_cases:
-        model = replace(model, fingerprints=None)
+    if not keeps_rows:
+        no_rows = dict.fromkeys(("fingerprints", "columns", "periods", "remainders"))
+        model = replace(model, training=replace(model.training, **no_rows))
     save_model(model, MODELS / f"{name}{SUFFIX}")
     (MODELS / f"{name}.md").write_text(_card_page(model), encoding="utf-8")
 

@@ -102,6 +102,25 @@ def test_it_recognises_its_training_cases_unless_values_are_common(saved):
     assert not model_of(coarse).assess(row(coarse, 5)).seen
 
 
+@pytest.mark.parametrize("rounding", ["%.3g", "%.2f", "%.1f"])
+def test_it_recognises_rounded_training_rows_and_no_others(rounding):
+    training, new = planted(rows=80, width=12), planted(rows=400, width=12, seed=1)
+    model = model_of(training, Arm(selector="ig", selector_parameters={"features": 2}))
+    rounded = np.char.mod(rounding, np.vstack([training.values, new.values])).astype(float)
+    seen = np.array([a.seen for a in model.assess_table(model.feature_names, rounded)])
+    assert seen[:80].mean() > 0.97 and not seen[80:].any()
+
+
+def test_a_verdict_from_beyond_the_training_values_says_so():
+    dataset = planted(rows=120, width=40)
+    dataset.values[:, :6] += 1.5 * dataset.labels[:, None]
+    model, new = model_of(dataset), planted(rows=100, width=40, seed=1).values
+    assert sum(bool(a.notes) for a in model.assess_table(model.feature_names, new)) <= 5
+    new[:, :6] = model.limits[1, :6] + 1
+    for assessment in model.assess_table(model.feature_names, new):
+        assert "beyond the training values: f" in " ".join(assessment.warnings)
+
+
 def test_a_mask_may_have_a_frame_axis_or_any_values():
     model, phantom = load_model("demo"), ultrasound_phantom(0, malignant=False)
     expected = model.diagnose(Image(phantom.pixels), phantom.mask)
@@ -132,6 +151,25 @@ def test_a_newer_or_altered_file_is_refused(saved, tmp_path):
     other = {"slope": 1, "offsets": [0, 3], "threshold": 0.5}
     with pytest.raises(InputError, match="self-check"):
         load_model(rewritten(saved, tmp_path / "b.cadmodel", calibration=other))
+
+
+@pytest.mark.parametrize("digest", [True, False], ids=["with a digest", "of the first release"])
+def test_an_edited_file_is_refused(saved, tmp_path, digest):
+    fields = json.loads(zipfile.ZipFile(saved).read("model.json"))
+    kept = {} if digest else {"digest": None}
+    assert load_model(rewritten(saved, tmp_path / "same.cadmodel", **kept)).threshold == 0.5
+    edits = [
+        {"classes": fields["classes"][::-1]},
+        {"classes": [*fields["classes"], "other"]},
+        {"selected": fields["selected"][::-1]},
+        *({"calibration": fields["calibration"] | {"threshold": t}} for t in (50, -1, None)),
+    ]
+    if digest:
+        edits += [{"calibration": fields["calibration"] | {"threshold": 0.9}}]
+        edits += [{"card": fields["card"] | {"validation": "Externally validated."}}]
+    for edit in edits:
+        with pytest.raises(InputError, match=r"edited|changed"):
+            load_model(rewritten(saved, tmp_path / "edited.cadmodel", **edit, **kept))
 
 
 def test_a_damaged_file_is_refused_or_unchanged(saved, tmp_path):

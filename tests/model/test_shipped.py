@@ -4,6 +4,8 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 
+from cadgui.data.loading import load_image
+from cadgui.data.sources import read_data
 from cadgui.features.recipes import load_recipe
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi
@@ -42,7 +44,8 @@ def test_a_thermal_result_never_reassures_and_its_model_holds_no_patient():
     result = model.diagnose(Image(thermal_phantom(0, sick=False).pixels, CELSIUS))
     assert result.status == "ok" and "no evidence of diagnostic ability" in result.caveat
     assert "healthy" not in result.model_dump_json()
-    assert not model.predictor.classifier.holds_training_rows and model.fingerprints is None
+    assert not model.predictor.classifier.holds_training_rows
+    assert model.training.fingerprints is None and model.training.remainders is None
 
 
 @pytest.mark.parametrize(
@@ -73,3 +76,24 @@ def test_a_scan_among_a_screens_lettering_is_assessed_alike():
 def test_ct_saved_as_jpeg_is_refused(real_data):
     model, slices = load_model("breast-ultrasound"), real_data / "ct" / "pancreas-normal"
     assert not any(model.suits(image) for image, _ in read_scans(slices / "cases.csv"))
+
+
+def test_wdbc_recognises_its_rows_when_rounded():
+    wdbc, model = load_breast_cancer(), load_model("wdbc")
+    rounded = np.char.mod("%.3g", wdbc.data).astype(float)
+    assert all(a.seen for a in model.assess_table(tuple(wdbc.feature_names), rounded) if a.verdict)
+
+
+def test_demo_recognises_a_training_image_under_any_outline_and_no_other():
+    model = load_model("demo")
+    for seed in range(4):
+        trained_on, new = (ultrasound_phantom(first + seed, seed % 2 == 1) for first in (1000, 0))
+        jpeg = cv2.imdecode(cv2.imencode(".jpg", trained_on.pixels)[1], cv2.IMREAD_GRAYSCALE)
+        redrawn = cv2.dilate(trained_on.mask.astype(np.uint8), np.ones((5, 5)))
+        assert model.diagnose(Image(jpeg), redrawn).seen
+        assert not model.diagnose(Image(new.pixels), new.mask).seen
+
+
+def test_the_thermal_model_recognises_its_training_images(real_data):
+    case = read_data(real_data / "dmr-ir" / "cases.csv").cases[0]
+    assert load_model("breast-thermography").diagnose(load_image(case)).seen

@@ -10,7 +10,8 @@ from cadgui.study.audit.findings import Audit, AuditFinding
 from cadgui.study.dataset import Dataset, Description, LeftOut
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import ArmResult, FoldResult, StudyResults
-from cadgui.study.statistics.bootstrap import Difference, point_estimates
+from cadgui.study.statistics.bootstrap import Difference
+from cadgui.study.statistics.intervals import point_estimates
 from cadgui.study.statistics.metrics import Predictions
 
 ROWS, FEATURES = 60, 6

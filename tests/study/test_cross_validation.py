@@ -4,6 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import recall_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.svm import SVC
 
 from cadgui.learn.arms import Arm
 from cadgui.study.cross_validation import FitFinished, plan_fits, run_fit
@@ -120,3 +124,22 @@ def test_shuffling_keeps_a_patients_rows_alike():
     shuffled = dataset.shuffled(0).labels
     assert shuffled.sum() == 30 and (shuffled != dataset.labels).any()
     assert not np.ptp(shuffled.reshape(20, 3), axis=1).any()
+
+
+def test_rare_classes_get_their_verdicts_as_from_a_weighted_svm():
+    labels = np.repeat(np.arange(4), (210, 70, 55, 45))
+    values = np.random.default_rng(0).normal(np.eye(4)[labels])
+    result = validate(quick_plan(folds=5), dataset_of(values, labels, classes=tuple("abcd")))
+    theirs = cross_val_predict(SVC(gamma="auto", class_weight="balanced"), values, labels)
+    recalls = [
+        recall_score(labels, v, average=None) for v in (result.predictions.verdicts[0], theirs)
+    ]
+    assert recalls[0].mean() > recalls[1].mean() - 0.04 and recalls[0].min() > 0.3
+
+
+@pytest.mark.parametrize("tuner", ["foa", "ifoa"])
+def test_fruit_flies_do_not_ruin_an_svm_on_wdbc(tuner):
+    result = validate(
+        quick_plan(Arm(tuner=tuner)), dataset_of(*load_breast_cancer(return_X_y=True))
+    )
+    assert result.metrics["auc"].value > 0.98

@@ -1,21 +1,25 @@
 """Metrics, intervals and curves against scikit-learn, scipy and simulation."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn import calibration, metrics
 
+from benchmarks.coverage import coverage
 from cadgui.search.driver import Step
-from cadgui.study.statistics import bootstrap, curves
-from cadgui.study.statistics.bootstrap import Bootstrap, point_estimates
+from cadgui.study.statistics import bootstrap, curves, intervals
+from cadgui.study.statistics.bootstrap import Bootstrap
+from cadgui.study.statistics.intervals import estimates, point_estimates
 from cadgui.study.statistics.metrics import Predictions, score
 
 
 @pytest.fixture
 def few_resamples(monkeypatch):
     monkeypatch.setattr(bootstrap, "RESAMPLES", 300)
+    monkeypatch.setattr(intervals, "DRAWS", 1000)
 
 
 def binary(labels, scores):
@@ -70,12 +74,12 @@ def test_a_zero_denominator_is_undefined():
     assert found["sensitivity"].value == 0
 
 
-def test_interval_matches_scipys_bootstrap():
-    predictions = noisy(np.random.default_rng(0), np.arange(150) % 2)
-    ours = Bootstrap({"a": predictions}, np.arange(150)).estimates("a")["brier"]
+def test_in_a_large_sample_the_interval_is_scipys_bootstraps():
+    predictions = noisy(np.random.default_rng(0), np.arange(1000) % 2)
+    ours = estimates(predictions, np.arange(1000))["brier"]
     errors = (predictions.probabilities[0, :, 1] - predictions.labels) ** 2
     theirs = stats.bootstrap([errors], np.mean, method="percentile", rng=0).confidence_interval
-    assert (ours.low, ours.high) == pytest.approx(theirs, abs=0.003)
+    assert (ours.low, ours.high) == pytest.approx(theirs, abs=0.001)
 
 
 def test_repeating_a_patients_rows_does_not_narrow_the_interval():
@@ -88,10 +92,60 @@ def test_repeating_a_patients_rows_does_not_narrow_the_interval():
     )
 
 
-def test_a_flawless_record_gets_the_exact_binomial_bound():
-    labels = np.arange(40) % 2
-    found = Bootstrap({"a": binary(labels, labels - 0.5)}, np.arange(40)).estimates("a")
-    assert found["sensitivity"].low == pytest.approx(stats.binomtest(20, 20).proportion_ci().low)
+def of_counts(tp, fn, fp, tn):
+    labels = np.repeat([1, 1, 0, 0], [tp, fn, fp, tn])
+    scores = np.repeat([1.0, -1, 1, -1], [tp, fn, fp, tn])
+    return estimates(binary(labels, scores), np.arange(len(labels)))
+
+
+@pytest.mark.parametrize("counts", [(1, 29, 0, 60), (29, 1, 5, 55), (30, 0, 2, 6), (0, 9, 3, 4)])
+def test_a_proportions_interval_is_clopper_and_pearsons(counts):
+    (tp, fn, fp, tn), found = counts, of_counts(*counts)
+    parts = {"sensitivity": (tp, fn), "precision": (tp, fp), "npv": (tn, fn), "fpr": (fp, tn)}
+    for name, (hits, misses) in parts.items():
+        exact = stats.binomtest(hits, hits + misses).proportion_ci()
+        assert (found[name].low, found[name].high) == pytest.approx(exact, abs=0.02), name
+
+
+def test_mcc_excludes_zero_only_where_fishers_test_does():
+    for tp, fn, fp, tn in np.random.default_rng(0).integers(0, 12, (60, 4)) + np.array(
+        [1, 0, 0, 1]
+    ):
+        p = stats.fisher_exact([[tp, fn], [fp, tn]], "greater").pvalue
+        if not 0.015 < p < 0.035:
+            assert (of_counts(tp, fn, fp, tn)["mcc"].low > 0) == (p < 0.025)
+
+
+@pytest.mark.parametrize(("patients", "auc", "rows"), [(15, 0.7, 1), (30, 0.98, 1), (15, 0.95, 4)])
+def test_intervals_cover_in_small_samples(few_resamples, patients, auc, rows):
+    found = coverage(patients, auc, 300, rows)
+    assert min(share for share, _ in found.values()) >= 0.93
+    assert found["auc"][1] < 0.4
+
+
+def test_every_interval_holds_its_estimate_and_stays_in_range(few_resamples):
+    rng = np.random.default_rng(0)
+    for classes, rows in product((2, 3, 5), (2, 7, 40)):
+        p = rng.dirichlet(np.ones(classes), (2, rows))
+        found = estimates(
+            Predictions(rng.integers(classes, size=rows), p, p.argmax(2)), range(rows)
+        )
+        for name, estimate in found.items():
+            if estimate.value is not None:
+                assert -1 - 1e-9 <= estimate.low <= estimate.value <= estimate.high, name
+                assert estimate.low < estimate.high <= 1 + (name == "brier") + 1e-9, name
+
+
+@pytest.mark.parametrize(("classes", "repeats"), [(2, 3), (4, 1), (3, 2)])
+def test_the_area_under_the_drawn_roc_is_the_reported_auc(classes, repeats):
+    rng = np.random.default_rng(0)
+    labels = rng.choice(classes, 80, p=rng.dirichlet(np.full(classes, 5)))
+    votes = rng.integers(1, 5, (repeats, 80, classes)) + np.eye(classes)[labels]  # Many ties.
+    votes[0] **= 3  # Pooling repeats that are calibrated differently would change the area.
+    p = votes / votes.sum(axis=2, keepdims=True)
+    predictions = Predictions(labels, p, p.argmax(axis=2))
+    area = metrics.auc(*curves.roc_curve(predictions))
+    assert area == pytest.approx(point_estimates(predictions)["auc"].value)
 
 
 def test_intervals_cover_and_equal_arms_rarely_differ(few_resamples):

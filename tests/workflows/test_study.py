@@ -1,6 +1,9 @@
 """The study folder: the same results however it is run, and nothing overwritten."""
 
 import csv
+import multiprocessing
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -8,6 +11,7 @@ import time
 
 import numpy as np
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 from cadgui.errors import Cancelled, InputError
 from cadgui.learn.arms import Arm
@@ -108,6 +112,28 @@ def test_a_killed_study_resumes_to_the_same_results(plan, reference, tmp_path):
     assert not load_results(folder).written_up
     assert run_study(plan, folder, jobs=1).written_up
     assert outputs(folder) == outputs(reference.folder)
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_a_killed_worker_gives_one_line_and_loses_no_fold(
+    plan, reference, tmp_path, monkeypatch, bundled
+):
+    killed = []
+
+    def kill_a_worker(event):
+        if isinstance(event, FoldFinished) and event.fits_done == 3:
+            killed.append(multiprocessing.active_children()[0])
+            os.kill(killed[0].pid, signal.SIGTERM)
+
+    get_reusable_executor().shutdown()  # So that every child is a worker of this study.
+    with monkeypatch.context() as patch:
+        patch.setattr(parallel, "_on_main_thread", lambda: False)
+        patch.setattr(parallel, "_in_bundle", lambda: bundled)
+        with pytest.raises(OSError, match="worker was killed"):
+            run_study(plan, tmp_path, jobs=2, report=kill_a_worker)
+    assert sum(len(arm.folds) for arm in load_results(tmp_path).arms) >= 3
+    run_study(plan, tmp_path, jobs=1)
+    assert outputs(tmp_path) == outputs(reference.folder)
 
 
 def test_an_added_arm_runs_alone(plan, reference, tmp_path):

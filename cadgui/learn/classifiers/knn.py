@@ -19,7 +19,8 @@ class Knn(Method, frozen=True):
             arrays["whitening"] = _whitening(X)
         arrays["rows"] = embed(X.copy(), self.metric, arrays.get("whitening"))
         settings = {"k": min(self.k, len(X)), "weights": self.weights, "metric": self.metric}
-        return Frozen("neighbours", settings, arrays)
+        note = "There were fewer training rows than k, so every row voted." * (self.k > len(X))
+        return Frozen("neighbours", settings, arrays, note)
 
     def axes(self, X: Array) -> dict[str, Axis]:
         return {

@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 
 from cadgui.arrays import Array
 from cadgui.learn.classifiers.method import Axis, Method, Positive, log_scale, row_weights
-from cadgui.learn.frozen import Frozen
+from cadgui.learn.frozen import NOT_CONVERGED, Frozen
 
 
 class Logistic(Method, frozen=True):
@@ -12,7 +12,8 @@ class Logistic(Method, frozen=True):
 
     def train(self, X: Array, y: Array, weights: Array, seed: int) -> Frozen:
         fitted = LogisticRegression(C=self.C, max_iter=1000).fit(X, y, row_weights(y, weights))
-        return Frozen("linear", {}, {"weights": fitted.coef_.T, "intercept": fitted.intercept_})
+        arrays = {"weights": fitted.coef_.T, "intercept": fitted.intercept_}
+        return Frozen("linear", {}, arrays, NOT_CONVERGED * int(fitted.n_iter_.max() >= 1000))
 
     def axes(self, X: Array) -> dict[str, Axis]:
         return {"C": log_scale(1e-3, 1e3)}

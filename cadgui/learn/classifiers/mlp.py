@@ -15,7 +15,7 @@ from cadgui.learn.classifiers.method import (
     log_scale,
     row_weights,
 )
-from cadgui.learn.frozen import Frozen
+from cadgui.learn.frozen import NOT_CONVERGED, Frozen
 
 
 class Mlp(Method, frozen=True):
@@ -39,7 +39,7 @@ class Mlp(Method, frozen=True):
             "weights": network.coefs_[1],
             "intercept": network.intercepts_[1],
         }
-        return Frozen("network", {}, arrays)
+        return Frozen("network", {}, arrays, NOT_CONVERGED * (network.n_iter_ >= self.iterations))
 
     def axes(self, X: Array) -> dict[str, Axis]:
         return {"hidden": log_count(2, 50), "alpha": log_scale(1e-3, 10)}

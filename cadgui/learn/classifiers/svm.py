@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from cadgui.arrays import Array
 from cadgui.learn.classifiers.method import Axis, Method, Positive, choice, log_scale
-from cadgui.learn.frozen import POLYNOMIAL_DEGREES, Frozen
+from cadgui.learn.frozen import NOT_CONVERGED, POLYNOMIAL_DEGREES, Frozen
 
 Kernel = Literal["rbf", "linear", "quadratic", "cubic"]
 MAX_ITERATIONS = 100_000
@@ -43,12 +43,13 @@ class Svm(Method, frozen=True):
             max_iter=MAX_ITERATIONS,
             random_state=seed,
         ).fit(X, y)
+        note = NOT_CONVERGED * bool(svc.fit_status_)
         rows, (pair_weights, intercept) = svc.support_vectors_, _pair_margins(svc)
         if self.kernel == "linear":
             arrays = {"weights": rows.T @ pair_weights, "intercept": intercept}
-            return Frozen("linear-svm", {}, arrays)
+            return Frozen("linear-svm", {}, arrays, note)
         arrays = {"rows": rows, "weights": pair_weights, "intercept": intercept}
-        return Frozen("kernel-svm", {"kernel": self.kernel, "gamma": gamma}, arrays)
+        return Frozen("kernel-svm", {"kernel": self.kernel, "gamma": gamma}, arrays, note)
 
     def axes(self, X: Array) -> dict[str, Axis]:
         if self.space == "bayesian":

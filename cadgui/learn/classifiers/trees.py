@@ -1,6 +1,7 @@
 """A decision tree, a random forest, and bagged or boosted trees."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -98,7 +99,9 @@ class Forest(Method, frozen=True):
             draws = np.bincount(rng.choice(n, n, p=chances), minlength=n)
             rng.seed(tree_seed)
             trees.append(_grow(X, y, draws, rng, self.splits, max_features=predictors))
-        return _freeze(trees, [tree.value[:, 0] / self.trees for tree in trees])
+        forest = _freeze(trees, [tree.value[:, 0] / self.trees for tree in trees])
+        note = "There were fewer features than predictors, so each split tried them all."
+        return replace(forest, note=note * (self.predictors > X.shape[1]))
 
     def axes(self, X: Array) -> dict[str, Axis]:
         return {"splits": log_count(1, len(X) - 1), "predictors": count(1, X.shape[1])}
@@ -171,7 +174,9 @@ class Ensemble(Method, frozen=True):
         ).fit(X, y, row_weights(y, weights))
         steps = self.rate * np.eye(boosted.estimators_.shape[1])
         trees = [(tree.tree_, c) for (_, c), tree in np.ndenumerate(boosted.estimators_)]
-        return _freeze([t for t, _ in trees], [t.value[:, 0] * steps[c] for t, c in trees])
+        frozen = _freeze([t for t, _ in trees], [t.value[:, 0] * steps[c] for t, c in trees])
+        note = "GentleBoost needs two classes, so LogitBoost stood in."
+        return replace(frozen, note=note * (self.method == "gentleboost" and not gentle))
 
 
 def _undersample(y: Array, rng: np.random.RandomState) -> Array:

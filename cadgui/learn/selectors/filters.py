@@ -8,7 +8,7 @@ from scipy.special import entr
 from sklearn.preprocessing import minmax_scale
 
 from cadgui.arrays import Array, Mask
-from cadgui.learn.task import Task
+from cadgui.learn.task import NOTHING_SELECTED, Task
 from cadgui.search.genetic import ga
 from cadgui.search.parameters import Count, Fraction, Limit, Population
 
@@ -34,6 +34,8 @@ def top(scores: Array, count: int) -> Mask:
 def relieff(task: Task, *, neighbours: Count = 10) -> Mask:
     """ReliefF (Kononenko 1994): features on which near neighbours differ only across classes."""
     weights = relieff_weights(task.training.X, task.training.y, neighbours)
+    if weights.max() <= 0:
+        task.notes.append(NOTHING_SELECTED)
     return (weights > 0) | top(weights, 1)
 
 

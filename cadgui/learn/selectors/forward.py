@@ -14,6 +14,8 @@ def sfs(task: Task) -> Mask:
     """Where the budget cannot cover ten rounds, only the best-separating features are tried."""
     training = task.training
     affordable = max(task.settings.evaluations // ROUNDS, ROUNDS)
+    if affordable < training.width:
+        task.notes.append(f"The budget let it try only the {affordable} best single features.")
     return task.search(forward, among=top(correlation_ratio(training.X, training.y), affordable))
 
 

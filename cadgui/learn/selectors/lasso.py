@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler, label_binarize
 
 from cadgui.arrays import Array, Mask
 from cadgui.learn.selectors.filters import top
-from cadgui.learn.task import Task
+from cadgui.learn.task import NOTHING_SELECTED, Task
 from cadgui.search.parameters import FoldCount
 
 
@@ -29,6 +29,8 @@ def lasso(task: Task, *, folds: FoldCount = 10) -> Mask:
     mean, error = np.mean(errors, axis=0), np.std(errors, axis=0, ddof=1) / np.sqrt(len(errors))
     chosen = np.argmax(mean <= mean.min() + error[mean.argmin()])
     kept = np.abs(coefficients(X, targets, penalties[: chosen + 1])[..., -1]).sum(axis=0) > 0
+    if not kept.any():
+        task.notes.append(NOTHING_SELECTED)
     return kept if kept.any() else top(pull, 1)
 
 

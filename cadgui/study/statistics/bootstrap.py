@@ -1,17 +1,19 @@
-"""Confidence intervals, paired differences and selection bias, from resampling patients."""
+"""Comparing arms by resampling patients: paired differences, and the bias of picking the best."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.model.card import Estimate
+from cadgui.study.statistics import intervals
+from cadgui.study.statistics.intervals import point_estimates
 from cadgui.study.statistics.metrics import METRICS, Predictions, score
 
 RESAMPLES = 2000
 _LEVEL = 0.95
-_TAIL = (1 - _LEVEL) / 2
 _WEIGHTS_AT_ONCE = 2_000_000
 
 
@@ -35,12 +37,6 @@ class Difference:
         return f"{self.first if (self.estimate.value or 0) > 0 else self.second} is better"
 
 
-def point_estimates(predictions: Predictions) -> dict[str, Estimate]:
-    """Each metric, averaged over repeats."""
-    scores = score(predictions, np.ones((1, len(predictions.labels))))
-    return {name: Estimate(value=_defined(scores[name].mean())) for name in METRICS}
-
-
 class Bootstrap:
     """Every arm's metrics on the same resamples of whole patients."""
 
@@ -48,24 +44,24 @@ class Bootstrap:
         self._arms = arms
         self._groups = np.unique(groups, return_inverse=True)[1]
         self._points = {name: point_estimates(arm) for name, arm in arms.items()}
-        self._resampled = {name: self._resample(arm) for name, arm in arms.items()}
+        self._estimates: dict[str, dict[str, Estimate]] = {}
 
     def estimates(self, arm: str) -> dict[str, Estimate]:
-        labels = self._arms[arm].labels
-        fewest = min(len(np.unique(self._groups[labels == c])) for c in np.unique(labels))
-        return {
-            name: _interval(point.value, self._resampled[arm][name], fewest)
-            for name, point in self._points[arm].items()
-        }
+        """The arm's metrics with their confidence intervals."""
+        if arm not in self._estimates:
+            self._estimates[arm] = intervals.estimates(self._arms[arm], self._groups)
+        return dict(self._estimates[arm])
 
     def differences(self) -> list[Difference]:
         """All pairs, corrected together by the largest standardised deviation (max-T)."""
         names = list(self._arms)
+        if len(names) < 2:
+            return []
         first, second = np.triu_indices(len(names), 1)
         points = np.array([self._points[name]["auc"].value for name in names], float)
-        aucs = self._aucs()
+        aucs = self._aucs
         aucs = aucs[np.isfinite(aucs).all(axis=1)]
-        if not len(first) or not len(aucs):
+        if not len(aucs):
             return []
         observed = points[first] - points[second]
         deviations = aucs[:, first] - aucs[:, second] - observed
@@ -93,7 +89,7 @@ class Bootstrap:
         estimates = self.estimates(arm)
         if len(self._arms) == 1:
             return estimates
-        winners = np.nan_to_num(self._aucs()).argmax(axis=1)
+        winners = np.nan_to_num(self._aucs).argmax(axis=1)
         left_out = [self._resample(each, left_out=True) for each in self._arms.values()]
         own = left_out[list(self._arms).index(arm)]
         for name, estimate in estimates.items():
@@ -101,11 +97,12 @@ class Bootstrap:
             changes = (picked - own[name])[np.isfinite(picked - own[name])]
             change = float(changes.mean()) if len(changes) else 0.0
             worse = min(change, 0) if METRICS[name].higher_is_better else max(change, 0)
-            estimates[name] = _shifted(estimate, worse, floor=-1 if name in ("mcc", "kappa") else 0)
+            estimates[name] = _shifted(estimate, worse, -1 if name in ("mcc", "kappa") else 0)
         return estimates
 
+    @cached_property
     def _aucs(self) -> Array:
-        return np.stack([scores["auc"] for scores in self._resampled.values()], axis=1)
+        return np.stack([self._resample(arm)["auc"] for arm in self._arms.values()], axis=1)
 
     def _resample(self, arm: Predictions, left_out: bool = False) -> dict[str, Array]:
         parts = [score(arm, (w == 0) * 1.0 if left_out else w) for w in self._weights()]
@@ -124,21 +121,7 @@ class Bootstrap:
             yield times[:, self._groups].astype(float)
 
 
-def _interval(value: float | None, resampled: Array, fewest_patients: int) -> Estimate:
-    resampled = resampled[np.isfinite(resampled)]
-    if value is None or not len(resampled):
-        return Estimate(value=value)
-    low, high = np.quantile(resampled, [_TAIL, 1 - _TAIL])
-    if low == high and value in (0, 1):
-        # Resampling a flawless record claims certainty, so use the exact binomial bound.
-        margin = 1 - _TAIL ** (1 / fewest_patients)
-        low, high = (1 - margin, 1) if value else (0, margin)
-    return Estimate(value=value, low=low, high=high)
-
-
 def _shifted(estimate: Estimate, change: float, floor: float) -> Estimate:
-    return Estimate(**{k: None if v is None else max(floor, v + change) for k, v in estimate})
-
-
-def _defined(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    ceiling = max(1, estimate.high or 1)  # Brier scores of several classes reach 2.
+    moved = {k: min(max(floor, v + change), ceiling) for k, v in estimate if v is not None}
+    return estimate.model_copy(update=moved)

@@ -39,12 +39,31 @@ def convergence(searches: Sequence[Sequence[Step]], points: int = 200) -> Conver
 
 
 def roc_curve(predictions: Predictions) -> tuple[Array, Array]:
-    """False and true positive rates. More than two classes are pooled, each against the rest."""
-    positive, p = _as_binary(predictions)
+    """False and true positive rates, whose area is the reported AUC.
+
+    Like that AUC, it is the mean over repeats and, beyond two classes, over each against the rest.
+    """
+    curves = []
+    for probabilities, verdicts in zip(
+        predictions.probabilities, predictions.verdicts, strict=True
+    ):
+        y, p = predictions.labels[verdicts >= 0], probabilities[verdicts >= 0]
+        classes = [1] if p.shape[1] == 2 else np.unique(y)
+        curves += [_one_roc(y == c, p[:, c]) for c in classes if 0 < (y == c).sum() < len(y)]
+    if len(curves) < 2:
+        return curves[0] if curves else (np.zeros(1), np.zeros(1))
+    grid = np.unique(np.concatenate([fpr for fpr, _ in curves]))
+    # A curve may rise straight up at a rate, so take the foot and the head of each rise.
+    heads = np.mean([np.interp(grid, fpr, tpr) for fpr, tpr in curves], axis=0)
+    feet = np.mean([np.interp(-grid, -fpr[::-1], tpr[::-1]) for fpr, tpr in curves], axis=0)
+    return grid.repeat(2), np.column_stack([feet, heads]).ravel()
+
+
+def _one_roc(positive: Array, p: Array) -> tuple[Array, Array]:
     order = np.argsort(-p)
     ends = np.r_[np.diff(p[order]) != 0, True]
     tp, fp = (np.r_[0, np.cumsum(hits)[ends]] for hits in (positive[order], ~positive[order]))
-    return fp / max(fp[-1], 1), tp / max(tp[-1], 1)
+    return fp / fp[-1], tp / tp[-1]
 
 
 def calibration_curve(predictions: Predictions) -> tuple[Array, Array]:

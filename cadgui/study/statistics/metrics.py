@@ -63,46 +63,75 @@ def score(predictions: Predictions, weights: Array) -> dict[str, Array]:
 
     With two classes the second is positive; more are averaged, each against the rest.
     """
+    return tally(predictions, weights).metrics()
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The weighted sums behind every metric. The first axes are (weightings, repeats)."""
+
+    confusion: Array
+    """(..., true class, verdict)"""
+    aucs: Array
+    """(..., classes), each against the rest; NaN for a class that is not scored."""
+    squared_error: Array
+    scored: Array
+    """The classes whose metrics are averaged."""
+
+    def metrics(self) -> dict[str, Array]:
+        return self.of_verdicts(self.confusion) | self.of_probabilities()
+
+    def of_probabilities(self) -> dict[str, Array]:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            brier = self.squared_error / self.confusion.sum(axis=(-2, -1))
+        return {"auc": self.aucs[..., self.scored].mean(axis=-1), "brier": brier}
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def of_verdicts(self, confusion: Array) -> dict[str, Array]:
+        actual, claimed = confusion.sum(axis=-1), confusion.sum(axis=-2)
+        tp, total = confusion.diagonal(axis1=-2, axis2=-1), actual.sum(axis=-1)
+        fn, fp = actual - tp, claimed - tp
+        negatives = total[..., None] - actual
+        tn = (negatives - fp).clip(0)
+        per_class = {
+            "sensitivity": tp / actual,
+            "specificity": tn / negatives,
+            "precision": tp / claimed,
+            "npv": tn / (tn + fn),
+            "f1": 2 * tp / (actual + claimed),
+            "fnr": fn / actual,
+            "fpr": fp / negatives,
+        }
+        chance = (actual * claimed).sum(axis=-1)
+        agreement = tp.sum(axis=-1) * total - chance
+        spreads = (total**2 - (actual**2).sum(axis=-1)) * (total**2 - (claimed**2).sum(axis=-1))
+        return {name: v[..., self.scored].mean(axis=-1) for name, v in per_class.items()} | {
+            "accuracy": tp.sum(axis=-1) / total,
+            "mcc": agreement / np.sqrt(spreads),
+            "kappa": agreement / (total**2 - chance),
+        }
+
+
+def tally(predictions: Predictions, weights: Array) -> Tally:
+    labels, k = predictions.labels, predictions.probabilities.shape[-1]
+    scored = np.array([1]) if k == 2 else np.unique(labels[(predictions.verdicts >= 0).any(axis=0)])
     repeats = []
-    for probabilities, verdicts in zip(
-        predictions.probabilities, predictions.verdicts, strict=True
-    ):
-        if (done := verdicts >= 0).any():
-            with np.errstate(divide="ignore", invalid="ignore"):
-                rows = predictions.labels[done], probabilities[done], verdicts[done]
-                repeats.append(_score_repeat(*rows, weights[:, done]))
-    return {name: np.stack([r[name] for r in repeats], axis=1) for name in repeats[0]}
+    for p, verdicts in zip(predictions.probabilities, predictions.verdicts, strict=True):
+        if not (done := verdicts >= 0).any():
+            continue
+        y, p, w = labels[done], p[done], weights if done.all() else weights[:, done]
+        confusion = (w @ np.eye(k * k)[y * k + verdicts[done]]).reshape(-1, k, k)
+        aucs = np.full((len(w), k), np.nan)
+        for c in scored:
+            aucs[:, c] = _auc(y == c, p[:, c], w)
+        repeats.append(
+            (confusion, aucs, w @ ((p - np.eye(k)[y]) ** 2).sum(axis=1) / (1 + (k == 2)))
+        )
+    confusion, aucs, squared_error = (np.stack(part, axis=1) for part in zip(*repeats, strict=True))
+    return Tally(confusion, aucs, squared_error, scored)
 
 
-def _score_repeat(y: Array, p: Array, verdicts: Array, weights: Array) -> dict[str, Array]:
-    k = p.shape[1]
-    scored = np.array([1]) if k == 2 else np.unique(y)
-    truth, called = np.eye(k)[y], np.eye(k)[verdicts]
-    total = weights.sum(axis=1)
-    actual, claimed, tp = weights @ truth, weights @ called, weights @ (truth * called)
-    fn, fp = actual - tp, claimed - tp
-    tn = total[:, None] - tp - fn - fp
-    per_class = {
-        "sensitivity": tp / actual,
-        "specificity": tn / (tn + fp),
-        "precision": tp / claimed,
-        "npv": tn / (tn + fn),
-        "f1": 2 * tp / (actual + claimed),
-        "fnr": fn / actual,
-        "fpr": fp / (tn + fp),
-    }
-    agreement = tp.sum(axis=1) * total - (actual * claimed).sum(axis=1)
-    spreads = (total**2 - (actual**2).sum(axis=1)) * (total**2 - (claimed**2).sum(axis=1))
-    squared_error = ((p - truth) ** 2).sum(axis=1) / (2 if k == 2 else 1)
-    return {name: value[:, scored].mean(axis=1) for name, value in per_class.items()} | {
-        "auc": np.mean([_auc(y == c, p[:, c], weights) for c in scored], axis=0),
-        "accuracy": tp.sum(axis=1) / total,
-        "mcc": agreement / np.sqrt(spreads),
-        "kappa": agreement / (total**2 - (actual * claimed).sum(axis=1)),
-        "brier": weights @ squared_error / total,
-    }
-
-
+@np.errstate(divide="ignore", invalid="ignore")
 def _auc(positive: Array, p: Array, weights: Array) -> Array:
     negatives = np.flatnonzero(~positive)
     negatives = negatives[p[negatives].argsort()]

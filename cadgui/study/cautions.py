@@ -1,0 +1,100 @@
+"""What a study assumed, dropped or could not do, for every front end and export.
+
+The sentences name no case, so they can go into a report or a model.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from cadgui.phrases import counted, joined
+from cadgui.study.dataset import CaseWarning, Dataset
+from cadgui.study.results import ArmResult, StudyResults
+
+_MOST_KINDS = 10
+
+
+def cautions(results: StudyResults) -> list[str]:
+    """About the data, the design and each arm. Arms that share a caution share its sentence."""
+    arms = defaultdict(list)
+    for arm in results.arms:
+        for text in arm_cautions(results, arm):
+            arms[text].append(arm.name)
+    named = [f"{joined(names)}: {text}" for text, names in arms.items()]
+    return [*data_cautions(results.dataset), *design_cautions(results), *named]
+
+
+def data_cautions(dataset: Dataset) -> Iterator[str]:
+    about, total = dataset.description, len(dataset.labels)
+    if about.left_out:
+        whole = total + len(about.left_out)
+        yield f"The study uses {total:,} of {whole:,} cases; the others are unusable."
+    yield from summarise_warnings(about.warnings, total)
+    missing = ~np.isfinite(dataset.values)
+    if missing.any():
+        rows, columns = (np.count_nonzero(missing.any(axis)) for axis in (1, 0))
+        yield (
+            f"Values are missing or infinite in {rows:,} of {total:,} cases and in "
+            f"{counted(columns, 'feature')}. The training median stands in for them."
+        )
+    known = np.where(missing, np.nan, dataset.values)
+    if constant := np.count_nonzero(~(np.fmax.reduce(known) > np.fmin.reduce(known))):
+        yield f"Features that never vary have no effect: {constant:,} of {known.shape[1]:,}."
+    if len(about.modalities) > 1:
+        yield f"The images are of several modalities: {joined(about.modalities)}."
+
+
+def design_cautions(results: StudyResults) -> Iterator[str]:
+    plan, dataset = results.plan, results.dataset
+    if results.outer_folds < plan.folds:
+        used = results.outer_folds
+        yield f"A class has too few patients for {plan.folds} folds, so there are {used}."
+    for label, name in enumerate(dataset.classes):
+        if len(np.unique(dataset.groups[dataset.labels == label])) == 1:
+            yield f"The class {name} has one patient, so it is never learnt when it is tested."
+    if isinstance(plan.decision, float) and len(dataset.classes) > 2:
+        yield "A sensitivity target needs two classes, so the verdict is the most probable class."
+
+
+def arm_cautions(results: StudyResults, arm: ArmResult) -> Iterator[str]:
+    if arm.folds[0].revision != results.plan.revision(arm.arm, len(results.dataset.classes)):
+        yield "These figures come from an earlier release's method, which has since been changed."
+    if arm.complete and (shortfall := target_shortfall(results, arm)):
+        yield shortfall
+    for note, count in Counter(note for fold in arm.folds for note in fold.notes).items():
+        yield f"In {count} of {counted(len(arm.folds), 'fold')}: {note}"
+
+
+def target_shortfall(results: StudyResults, arm: ArmResult) -> str:
+    """A sentence where the sensitivity target was out of reach, or missed; otherwise empty."""
+    target, labels = results.plan.decision, results.dataset.labels
+    if isinstance(target, str) or len(results.dataset.classes) > 2:
+        return ""
+    tested = 0 if results.plan.optimistic else max(labels[f.rows].sum() for f in arm.folds)
+    positives, found = int(labels.sum() - tested), arm.metrics["sensitivity"].value or 0
+    aim = f"The target of {100 * target:g}% sensitivity"
+    # A new positive case falls below the lowest of m with probability 1 / (m + 1).
+    if target > (most := positives / (positives + 1)) + 1e-9:
+        return (
+            f"{aim} cannot be reached: a threshold set on {positives} positive training cases "
+            f"promises at most {most:.1%}. The test folds gave {found:.1%}."
+        )
+    return f"{aim} was not reached: the test folds gave {found:.1%}." * (found < target)
+
+
+def summarise_warnings(warnings: Iterable[CaseWarning], total: int) -> list[str]:
+    """One line for each kind, commonest first. Numbers and lists do not make a new kind."""
+    kinds: dict[str, list[CaseWarning]] = defaultdict(list)
+    for warning in warnings:
+        kinds[re.sub(r"[\d.]+", "", warning.text.partition(":")[0])].append(warning)
+    lines = []
+    for kind in sorted(kinds.values(), key=len, reverse=True):
+        example = ", for example" * (len({warning.text for warning in kind}) > 1)
+        cases = len({warning.case for warning in kind})
+        lines.append(f"In {cases:,} of {total:,} cases{example}: {kind[0].text}")
+    more = [f"There are {len(lines) - _MOST_KINDS} more kinds of warning."] * bool(
+        lines[_MOST_KINDS:]
+    )
+    return lines[:_MOST_KINDS] + more
