@@ -28,6 +28,10 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.filename is None or Path(error.filename) == draft:
+            error.filename, error.filename2 = str(path), None  # The user knows no draft.
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

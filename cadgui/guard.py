@@ -1,6 +1,5 @@
 """The guard that every writer passes: no input, foreign file or edited output is replaced."""
 
-import csv
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -56,14 +55,19 @@ def table_of(*required: str, optional: Iterable[str] = ()) -> OutputKind:
     """A CSV file with these columns and no others. `optional` ones may be patterns, as `p_*`."""
 
     def is_such(path: Path) -> bool:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            columns = next(csv.reader([file.readline(100_000).replace("\0", "")]))
+        columns = header_of(path)
         others = set(columns) - set(required)
         return set(required) <= set(columns) and all(
             any(fnmatchcase(column, pattern) for pattern in optional) for column in others
         )
 
     return is_such
+
+
+def header_of(path: Path) -> list[str]:
+    """The columns of a CSV file as this program writes them; anything at all for another file."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(10_000_000).rstrip().split(",")
 
 
 def containing(signature: bytes) -> OutputKind:
@@ -87,7 +91,9 @@ def _would_replace(paths: Iterable[Path], inputs: Iterable[Path | None]) -> list
     read = {_identity(path) for path in inputs if path and path.is_file()} if existing else set()
     for path, identity in existing.items():
         if identity in read:
-            raise InputError(f"{path} is an input, which is never replaced. Write somewhere else.")
+            raise InputError(
+                f"{path} is an input, which is never overwritten. Write somewhere else."
+            )
     return list(existing)
 
 

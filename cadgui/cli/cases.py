@@ -1,16 +1,18 @@
 """Commands that work case by case: inspect, segment, extract and diagnose."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from cadgui.cli import options
 from cadgui.cli.terminal import print_table, status_line, tell
-from cadgui.errors import InputError
+from cadgui.phrases import listed
+
+if TYPE_CHECKING:
+    from cadgui.data.batch import BatchSummary
 
 
 def inspect(
@@ -26,12 +28,13 @@ def inspect(
     import numpy as np
 
     from cadgui.files import replacing
+    from cadgui.guard import containing, guard_file
     from cadgui.imaging.reading import read_image
 
     image = read_image(path)
     image.frame(0)  # A header alone does not show that the pixels can be read.
     if save:
-        _protect(path, save)
+        guard_file(save, containing(b"\x93NUMPY"), image.header.files)
         with replacing(save) as draft, draft.open("wb") as file:
             np.save(file, image.values)
     facts = {
@@ -69,10 +72,9 @@ def segment(
     """Outline each box, or a thermogram's breasts. Writes masks and a manifest."""
     from cadgui.workflows.segment import MANIFEST, segment
 
-    _protect(data, out / MANIFEST)
     with status_line() as report:
-        statuses = segment(data, out, refine, report)
-    _finish(statuses, out / MANIFEST)
+        summary = segment(data, out, refine, report)
+    _finish(summary, out / MANIFEST)
 
 
 def extract(
@@ -85,43 +87,36 @@ def extract(
 ) -> None:
     """Write one row of features for each case."""
     from cadgui.data.roles import Roles
-    from cadgui.files import write_csv
-    from cadgui.workflows.extract import feature_rows
+    from cadgui.workflows.extract import extract_table
 
-    _protect(data, out)
     roles = Roles(label=label, patient=patient, patient_pattern=patient_pattern)
     with status_line() as report:
-        rows = feature_rows(data, recipe, roles, report)
-    write_csv(out, rows)
-    _finish(rows, out)
+        summary = extract_table(data, recipe, roles, out, report)
+    _finish(summary, out)
 
 
 def diagnose(data: options.Data, model: options.ModelName, out: options.OutFile) -> None:
     """Assess each case with a saved model."""
     from cadgui.model.storage import load_model
-    from cadgui.workflows.diagnose import diagnose, write_assessments
+    from cadgui.workflows.diagnose import diagnose
 
-    _protect(data, out)
-    _protect(Path(model), out)
     loaded = load_model(model)
     with status_line() as report:
-        assessed = diagnose(data, loaded, report)
-    write_assessments(out, loaded, assessed)
-    _finish((dict(assessment, case=name) for name, assessment in assessed), out)
+        summary = diagnose(data, loaded, out, report)
+    _finish(summary, out)
 
 
-def _protect(source: Path, out: Path) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give the name of a file to write.")
-    if out.exists() and source.exists() and out.samefile(source):
-        raise InputError(f"{out} is the input, which is never overwritten. Write somewhere else.")
-
-
-def _finish(rows: Iterable[Mapping[str, Any]], out: Path) -> None:
-    counts: Counter[str] = Counter()
-    for row in rows:
-        counts[row["status"]] += 1
-        if row["status"] != "ok":
-            tell(f"{row['case']}: {row['status']}: {row['reason']}")
+def _finish(summary: "BatchSummary", out: Path) -> None:
+    for note in summary.notes:
+        tell(note)
+    noted: dict[str, list[str]] = {}
+    for case in summary.statuses:
+        if case.status != "ok":
+            tell(f"{case.case}: {case.status}: {case.reason}")
+        for note in case.notes:
+            noted.setdefault(note, []).append(case.case)
+    for note, names in noted.items():
+        tell(f"{listed(names)}: {note}")
+    counts = Counter(case.status for case in summary.statuses)
     tell(f"Wrote {out}: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
     raise typer.Exit(bool(counts["error"]))

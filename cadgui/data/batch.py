@@ -1,8 +1,10 @@
 """Doing one thing to every case, on all cores, so that each case is accounted for."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from cadgui.data.cases import Case
@@ -10,6 +12,36 @@ from cadgui.errors import CannotAssess, InputError
 from cadgui.progress import Progress, ProgressCallback
 
 Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class CaseStatus:
+    case: str
+    status: str
+    reason: str
+    """Why it failed."""
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out on the way to its result."""
+
+    @classmethod
+    def of(cls, case: str, outcome: object, notes: tuple[str, ...] = ()) -> "CaseStatus":
+        """For an outcome of `each_case`."""
+        if not isinstance(outcome, InputError):
+            return cls(case, "ok", "", notes)
+        status = "cannot assess" if isinstance(outcome, CannotAssess) else "error"
+        return cls(case, status, str(outcome))
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """For a table, in which `reason` holds the notes of a case that is `ok`."""
+        return {"status": self.status, "reason": self.reason or " ".join(self.notes)}
+
+
+@dataclass(frozen=True)
+class BatchSummary:
+    statuses: list[CaseStatus]
+    notes: tuple[str, ...]
+    """About the data as a whole."""
 
 
 def each_case(
@@ -35,9 +67,6 @@ def each_case(
     return results
 
 
-def status_of(outcome: object) -> dict[str, str]:
-    """The `status` and `reason` columns for an outcome of `each_case`."""
-    if not isinstance(outcome, InputError):
-        return {"status": "ok", "reason": ""}
-    status = "cannot assess" if isinstance(outcome, CannotAssess) else "error"
-    return {"status": status, "reason": str(outcome)}
+def case_files(cases: Iterable[Case]) -> list[Path]:
+    """The images and masks that the cases name, for a writer's guard."""
+    return [path for case in cases for path in (*case.files, case.mask) if path]

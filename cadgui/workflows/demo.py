@@ -48,13 +48,13 @@ def run_demo(report: ProgressCallback = silent, folder: Path | None = None) -> P
     """Assess the phantoms and compare selectors on WDBC. Return the folder of results."""
     from cadgui.model.storage import load_model
     from cadgui.study.plan import StudyPlan
-    from cadgui.workflows.diagnose import diagnose, write_assessments
+    from cadgui.workflows.diagnose import diagnose
     from cadgui.workflows.study import run_study
 
     demo = prepare_demo(folder)
     results = demo.folder / "results"
     model = load_model(demo.model)
-    write_assessments(results / "phantoms.csv", model, diagnose(demo.phantoms, model, report))
+    diagnose(demo.phantoms, model, results / "phantoms.csv", report)
     plan = StudyPlan.from_fields(
         {"data": demo.table, "credit": _WDBC_CREDIT, "search": {"evaluations": 300}}
     )

@@ -2,24 +2,44 @@
 
 from pathlib import Path
 
-from cadgui.data.batch import each_case, status_of
-from cadgui.data.cases import CaseList
+from cadgui.data.batch import BatchSummary, CaseStatus, case_files, each_case
+from cadgui.data.cases import Case, CaseList
 from cadgui.data.sources import read_data
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
 from cadgui.files import write_csv
+from cadgui.guard import guard_file, table_of
 from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.model import Model
 from cadgui.progress import ProgressCallback, silent
 from cadgui.segment.cases import load_outlined
 
+_ASSESSMENTS = table_of(
+    *("case", "status", "reason", "verdict", "threshold", "stable", "seen", "caveat"),
+    optional=("p_*", "risk", "notes"),
+)
+
 
 def diagnose(
-    data: Path, model: Model, report: ProgressCallback = silent
-) -> list[tuple[str, Assessment]]:
-    """Each case's name and assessment, in order."""
+    data: Path, model: Model, out: Path, report: ProgressCallback = silent
+) -> BatchSummary:
+    """Write each case's assessment, in order."""
     source = read_data(data, report=report)
-    return list(zip(source.names, assess_all(source, model, report), strict=True))
+    cases = source.cases if isinstance(source, CaseList) else []
+    guard_file(out, _ASSESSMENTS, [data, *case_files(cases)])
+    assessed = list(zip(source.names, assess_all(source, model, report), strict=True))
+    write_csv(
+        out,
+        (
+            {"case": name, "status": a.status, "reason": a.reason, "verdict": a.verdict}
+            | {f"p_{each}": a.probabilities.get(each) for each in model.classes}
+            | {"threshold": a.threshold, "stable": a.stable, "seen": a.seen, "caveat": a.caveat}
+            | {"notes": " ".join(a.notes)}
+            for name, a in assessed
+        ),
+    )
+    statuses = [CaseStatus(name, a.status, a.reason, a.notes) for name, a in assessed]
+    return BatchSummary(statuses, source.notes)
 
 
 def assess_all(
@@ -31,25 +51,13 @@ def assess_all(
             cannot_assess(problem) if problem else assessment
             for assessment, problem in zip(assessments, source.problems, strict=True)
         ]
-    outcomes = each_case(
-        lambda case: model.diagnose(*load_outlined(case).on_frame()),
-        source.cases,
-        "Assessing",
-        report,
-    )
+
+    def assess(case: Case) -> Assessment:
+        return model.diagnose(*load_outlined(case).on_frame())
+
     return [
-        Assessment.model_validate(status_of(each)) if isinstance(each, InputError) else each
-        for each in outcomes
+        Assessment.model_validate(CaseStatus.of("", each).columns)
+        if isinstance(each, InputError)
+        else each
+        for each in each_case(assess, source.cases, "Assessing", report)
     ]
-
-
-def write_assessments(path: Path, model: Model, assessed: list[tuple[str, Assessment]]) -> None:
-    write_csv(
-        path,
-        (
-            {"case": name, "status": a.status, "reason": a.reason, "verdict": a.verdict}
-            | {f"p_{each}": a.probabilities.get(each) for each in model.classes}
-            | {"threshold": a.threshold, "stable": a.stable, "seen": a.seen, "caveat": a.caveat}
-            for name, a in assessed
-        ),
-    )

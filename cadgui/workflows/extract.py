@@ -1,27 +1,41 @@
 """A feature table from a batch of cases."""
 
 from pathlib import Path
-from typing import Any
 
-from cadgui.data.batch import status_of
+from cadgui.data.batch import BatchSummary, CaseStatus, case_files
+from cadgui.data.labels import label_file
 from cadgui.data.roles import Roles
 from cadgui.data.sources import read_cases
+from cadgui.features.glossary import describe
+from cadgui.files import write_csv
+from cadgui.guard import guard_file, header_of
 from cadgui.progress import ProgressCallback, silent
 from cadgui.study.dataset import CaseFeatures, extract_cases
 
 
-def feature_rows(
-    data: Path, recipe: str, roles: Roles, report: ProgressCallback = silent
-) -> list[dict[str, Any]]:
-    """One row for each case, in order. A case that cannot be measured has empty features."""
+def extract_table(
+    data: Path, recipe: str, roles: Roles, out: Path, report: ProgressCallback = silent
+) -> BatchSummary:
+    """Write one row for each case, in order. One that cannot be measured has empty features."""
     source = read_cases(data, roles, report)
+    guard_file(out, _is_extracted, [data, label_file(roles), *case_files(source.cases)])
     _, names, outcomes = extract_cases(source.cases, recipe, report)
     known = [name for name in ("patient", "label") if any(getattr(c, name) for c in source.cases)]
-    rows = []
+    rows, statuses = [], []
     for case, outcome in zip(source.cases, outcomes, strict=True):
-        features = dict.fromkeys(names)
+        features, notes = dict.fromkeys(names), ()
         if isinstance(outcome, CaseFeatures):
-            features = dict(zip(features, outcome.values[0].tolist(), strict=True))
+            features = dict(zip(names, outcome.values[0].tolist(), strict=True))
+            notes = outcome.notes
+        statuses.append(CaseStatus.of(case.name, outcome, notes))
         identity = {"case": case.name} | {name: getattr(case, name) for name in known}
-        rows.append(identity | status_of(outcome) | features)
-    return rows
+        rows.append(identity | statuses[-1].columns | features)
+    write_csv(out, rows)
+    return BatchSummary(statuses, source.notes)
+
+
+def _is_extracted(path: Path) -> bool:
+    """Whether it is a table of features, by any recipe, without columns of the user's own."""
+    columns = [column for column in header_of(path) if column not in ("patient", "label")]
+    are_features = all(describe(column) != column for column in columns[3:])
+    return columns[:3] == ["case", "status", "reason"] and are_features

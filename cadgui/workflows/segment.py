@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from cadgui.data.batch import each_case, status_of
+from cadgui.data.batch import BatchSummary, CaseStatus, case_files, each_case
 from cadgui.data.cases import Case
 from cadgui.data.loading import load_case
 from cadgui.data.manifests import write_manifest
 from cadgui.data.sources import read_cases
-from cadgui.errors import InputError
+from cadgui.guard import guard_folder
 from cadgui.imaging.masks import write_mask
 from cadgui.progress import ProgressCallback, silent
 from cadgui.segment.outline import outline
@@ -17,40 +17,41 @@ from cadgui.segment.refine import refine
 from cadgui.segment.regions import default_region
 
 MANIFEST = "cases.csv"
+_STATUSES = {"ok", "cannot assess", "error"}
 
 
 def segment(
     data: Path, folder: Path, refined: bool = False, report: ProgressCallback = silent
-) -> list[dict[str, str]]:
-    """Outline each box, and each thermogram's breasts. Returns each case's status and reason.
+) -> BatchSummary:
+    """Outline each box, and each image that has a region of its own, as a thermogram has.
 
     A case with only a mask keeps it or, if `refined`, gets the lesion inside it.
     """
-    cases = read_cases(data, report=report).cases
-    sources = {path.resolve() for case in cases for path in (case.path, case.mask) if path}
-    targets = {case.name: folder / _mask_name(n, case) for n, case in enumerate(cases, 1)}
-    if any(path.resolve() in sources for path in targets.values()):
-        raise InputError(f"{folder} holds the masks that are being read. Choose a new folder.")
-    outcomes = each_case(
-        lambda case: _outlined(case, targets[case.name], refined), cases, "Outlining", report
-    )
-    done = [
-        outcome if isinstance(outcome, Case) else replace(case, mask=None)
-        for case, outcome in zip(cases, outcomes, strict=True)
-    ]
-    statuses = list(map(status_of, outcomes))
-    write_manifest(
-        folder / MANIFEST,
-        (
-            replace(c, columns=(c.columns or {"image": c.name}) | s)
-            for c, s in zip(done, statuses, strict=True)
-        ),
-    )
-    return [{"case": case.name} | status for case, status in zip(cases, statuses, strict=True)]
+    source = read_cases(data, report=report)
+    cases = source.cases
+    masks = {case.name: _mask_name(number, case) for number, case in enumerate(cases, 1)}
+    prefix = "segment_" * _has_own_status(cases)
+
+    def work(case: Case) -> Case:
+        return _outlined(case, folder / masks[case.name], refined)
+
+    with guard_folder(folder, [MANIFEST, *masks.values()], [data, *case_files(cases)]):
+        rows, statuses = [], []
+        outcomes = each_case(work, cases, "Outlining", report)
+        for case, outcome in zip(cases, outcomes, strict=True):
+            row = outcome if isinstance(outcome, Case) else replace(case, mask=None)
+            statuses.append(CaseStatus.of(case.name, outcome, row.notes))
+            added = {prefix + column: cell for column, cell in statuses[-1].columns.items()}
+            rows.append(replace(row, columns=(row.columns or {"image": row.name}) | added))
+        write_manifest(folder / MANIFEST, rows)
+    return BatchSummary(statuses, source.notes)
 
 
 def _outlined(case: Case, target: Path, refined: bool) -> Case:
     loaded = load_case(case)
+    is_series = loaded.image.shape[0] > 1
+    if is_series and loaded.mask is not None and case.box is None and not refined:
+        return replace(case, notes=loaded.image.notes)  # A picture would hold one slice of it.
     image, mask = loaded.on_frame()
     if case.box is not None:
         mask = outline(image, case.box)
@@ -59,8 +60,16 @@ def _outlined(case: Case, target: Path, refined: bool) -> Case:
     else:
         mask = default_region(image)
     write_mask(target, mask)
-    return replace(
-        case, mask=target, region="", frame=loaded.frame if loaded.image.shape[0] > 1 else None
+    frame = loaded.frame if is_series else None
+    return replace(case, mask=target, region="", frame=frame, notes=image.notes)
+
+
+def _has_own_status(cases: list[Case]) -> bool:
+    """Whether the manifest has a `status` or `reason` that an earlier run did not write."""
+    return any(
+        case.columns.keys() & {"status", "reason"}
+        and not (case.columns.get("status") in _STATUSES and "reason" in case.columns)
+        for case in cases
     )
 
 

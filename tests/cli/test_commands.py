@@ -2,29 +2,16 @@ import csv
 import json
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cadgui
-from cadgui.cli.main import main
 from cadgui.files import write_csv
 from cadgui.imaging.masks import read_mask
 from cadgui.imaging.roi import bounding_box
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 from tests.datasets import planted, write_table
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as exit:
-            main(list(map(str, arguments)))
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=exit.value.code, out=out, err=err)
-
-    return run
 
 
 @pytest.fixture(scope="module")

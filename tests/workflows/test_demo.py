@@ -18,7 +18,8 @@ def test_the_demo_is_prepared_once_and_mended_if_a_part_goes(tmp_path):
     assert (table.values == load_breast_cancer().data).all()
     assert list(table.labels).count("malignant") == 212
     assert {read_image(path).modality for path in demo.cases[-1].iterdir()} == {"CT", "MR", "US"}
-    assert {answer.status for _, answer in diagnose(demo.table, load_model("wdbc"))} == {"ok"}
+    summary = diagnose(demo.table, load_model("wdbc"), tmp_path / "assessments.csv")
+    assert {case.status for case in summary.statuses} == {"ok"}
 
 
 def test_without_a_display_it_assesses_and_runs_a_study(tmp_path):
