@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from cadgui.data.batch import BatchSummary, CaseStatus, case_files
-from cadgui.data.labels import label_file
 from cadgui.data.roles import Roles
 from cadgui.data.sources import read_cases
 from cadgui.features.glossary import describe
@@ -18,7 +17,7 @@ def extract_table(
 ) -> BatchSummary:
     """Write one row for each case, in order. One that cannot be measured has empty features."""
     source = read_cases(data, roles, report)
-    guard_file(out, _is_extracted, [data, label_file(roles), *case_files(source.cases)])
+    guard_file(out, _is_extracted, [data, Path(roles.label or ""), *case_files(source.cases)])
     _, names, outcomes = extract_cases(source.cases, recipe, report)
     known = [name for name in ("patient", "label") if any(getattr(c, name) for c in source.cases)]
     rows, statuses = [], []
