@@ -88,7 +88,8 @@ def _segment(index: int, lesion: Outline) -> hd.seg.SegmentDescription:
 def _stand_ins(source: Dataset, frames: list[int]) -> list[Dataset]:
     """An axial slice of the source's patient and study for each frame, with its number as UID."""
     shared = Dataset()
-    shared.update({keyword: text(source, keyword) for keyword in _REQUIRED_BUT_MAY_BE_EMPTY})
+    for keyword in _REQUIRED_BUT_MAY_BE_EMPTY:
+        setattr(shared, keyword, text(source, keyword))
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID"):
         setattr(shared, keyword, text(source, keyword) or uid.generate_uid(prefix=None))
     for keyword in ("Rows", "Columns", "IssuerOfPatientID", "LossyImageCompression"):
@@ -115,11 +116,9 @@ def _set_references(
     for groups, (instance, frame) in zip(
         seg.PerFrameFunctionalGroupsSequence, instances, strict=True
     ):
-        listed[instance] = Dataset()
-        listed[instance].update(
-            {"ReferencedSOPClassUID": kind, "ReferencedSOPInstanceUID": instance}
-        )
-        _source_item(groups).update(listed[instance])
+        item = listed[instance] = Dataset()
+        item.ReferencedSOPClassUID, item.ReferencedSOPInstanceUID = kind, instance
+        _source_item(groups).update(item)
         if frame_count(source) > 1:
             _source_item(groups).ReferencedFrameNumber = frame + 1
         if not is_named:
