@@ -50,6 +50,8 @@ class Header:
     """Each DICOM frame's SOP instance UID, and its index from 0 within that instance."""
     planes: Array | None = None
     """(frames, 3, 3) in DICOM patient mm: the first pixel's centre, a row step, a column step."""
+    slice_mm: float | None = None
+    """The distance between the frames of a volume that has no `planes`."""
     frame_of_reference: str = ""
 
     def of_frame(self, index: int) -> "Header":

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -46,7 +46,7 @@ class Image:
         self,
         values: ArrayLike | Frames,
         unit: str = GREY,
-        spacing_mm: Spacing | None = None,
+        spacing_mm: tuple[float, ...] | None = None,
         modality: str = "",
         *,
         spacing_source: str = "",
@@ -54,7 +54,10 @@ class Image:
         notes: tuple[str, ...] = (),
         header: Header | None = None,
     ) -> None:
-        """`values` is (rows, columns) or (frames, rows, columns); `colour` adds an RGB axis."""
+        """`values` is (rows, columns) or (frames, rows, columns); `colour` adds an RGB axis.
+
+        `spacing_mm` is (rows, columns), or for a volume (frames, rows, columns).
+        """
         self._decode: Callable[[int], Frame]
         if isinstance(values, Frames):
             self.shape = values.shape
@@ -66,11 +69,13 @@ class Image:
             self.shape = len(frames), rows, columns
             self._decode = frames.__getitem__
         self.unit = unit
-        self.spacing_mm = spacing_mm and (float(spacing_mm[0]), float(spacing_mm[1]))
+        self.spacing_mm = (float(spacing_mm[-2]), float(spacing_mm[-1])) if spacing_mm else None
         self.spacing_source = (spacing_source or "given") if spacing_mm else ""
         self.modality = modality or ("TG" if unit == CELSIUS else "")
         self.notes = notes
         self.header = header or Header()
+        if spacing_mm and len(spacing_mm) == 3:
+            self.header = replace(self.header, slice_mm=float(spacing_mm[0]))
 
     @property
     def values(self) -> Array:
