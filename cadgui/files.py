@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -36,11 +37,20 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, object]], encoding: str = "utf-8") -> None:
-    """Write rows under all their keys, in order of appearance. None and NaN are left empty."""
+def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+    """Write rows under all their keys, in order of appearance. None and NaN are left empty.
+
+    Excel reads UTF-8 only after a byte order mark, which Python's `csv` takes for part of the
+    first column's name. So only a file that is not plain ASCII gets one.
+    """
     rows = list(rows)
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    with replacing(path) as draft, draft.open("w", newline="", encoding=encoding) as file:
+    texts = (cell for row in rows for cell in row.values() if isinstance(cell, str))
+    encoding = "utf-8" if all(map(str.isascii, chain(columns, texts))) else "utf-8-sig"
+    with (
+        replacing(path) as draft,
+        draft.open("w", newline="", encoding=encoding, errors="backslashreplace") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(_cell, columns))
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)

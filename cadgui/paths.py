@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -26,7 +27,7 @@ def data_folder() -> Path:
 
 
 def cache_folder() -> Path:
-    """Holds what can be computed again: features and compiled kernels."""
+    """Holds what can be computed again: features, thumbnails and compiled kernels."""
     return _user_folder("cache", platformdirs.user_cache_path("cadgui", appauthor=False))
 
 
@@ -40,5 +41,11 @@ def code_stamp(*packages: str) -> str:
 
 
 def _user_folder(name: str, usual: Path) -> Path:
+    """Only its owner can open it. Windows keeps a user's folders private by itself."""
     home = os.environ.get("CADGUI_HOME")
-    return Path(home, name) if home else usual
+    folder = Path(home, name) if home else usual
+    with suppress(OSError):  # Whoever writes there reports a folder that cannot be made.
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+    return folder

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from cadgui.cli import cases, studies, window
-from cadgui.cli.terminal import tell
+from cadgui.cli.terminal import tell, write_utf8
 from cadgui.errors import InputError
 
 app = typer.Typer(
@@ -52,6 +52,7 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 if some cases ended in an error, and 2 on unusable input."""
+    write_utf8()
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or not (arguments[0] in COMMANDS or arguments[0].startswith("-")):
         arguments = ["open", *arguments]

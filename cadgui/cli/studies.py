@@ -46,6 +46,8 @@ def audit(
     source = read_data(data, roles)
     with status_line() as report:
         found = audit(source, report)
+    for note in source.notes:
+        tell(note)
     findings = [
         (finding, [source.names[row] for row in finding.rows]) for finding in found.findings
     ]

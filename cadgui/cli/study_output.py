@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import typer
 
 from cadgui.cli.terminal import print_table, tell
-from cadgui.phrases import listed
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.cautions import cautions
 from cadgui.study.dataset import Dataset
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 _SHOWN = ("auc", "accuracy", "sensitivity", "specificity")
 _MOST_LEFT_OUT = 10
-_MOST_FEATURES = 40
 
 
 def watching(show: ProgressCallback) -> ProgressCallback:
@@ -89,15 +87,9 @@ def _describe(dataset: Dataset) -> None:
     positive = f" The positive class is {about.classes[1]}." if len(about.classes) == 2 else ""
     features = f"{len(about.feature_names)} features"
     tell(f"{len(about.cases)} cases ({counts}), {features}.{positive}")
-    for role in dict.fromkeys(about.column_roles.values()):
-        columns = [column for column, its in about.column_roles.items() if its == role]
-        if columns != [role]:
-            tell(f"  {role}: {listed(columns)}")
     if about.recipe:
         tell(f"  features: the {about.recipe.name} recipe, on the region {about.recipe.region!r}")
-    else:
-        tell(f"  features: {listed(list(about.feature_names), _MOST_FEATURES)}")
-    for note in about.notes:
+    for note in (*about.columns_described, *about.notes):
         tell(f"  {note}")
     for case in about.left_out[:_MOST_LEFT_OUT]:
         tell(f"  Left out {case.case}: {case.reason}")

@@ -1,5 +1,6 @@
 """Messages and progress go to standard error; results go to standard output."""
 
+import io
 import shutil
 import sys
 import time
@@ -11,6 +12,14 @@ import typer
 from cadgui.progress import Progress, ProgressCallback
 
 _REDRAW_SECONDS = 0.1
+
+
+def write_utf8() -> None:
+    """Windows gives redirected output a code page, which lacks most of the world's letters."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def tell(message: str) -> None:

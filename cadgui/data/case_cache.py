@@ -1,6 +1,8 @@
-"""Arrays computed from a case, kept under the content of its files."""
+"""Arrays computed from a case, kept under the content of its files, up to a total size."""
 
 import hashlib
+import shutil
+import threading
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -14,23 +16,67 @@ from cadgui.arrays import Array
 from cadgui.data.cases import Case
 from cadgui.data.loading import image_files
 from cadgui.files import replacing
+from cadgui.paths import cache_folder
+
+MOST_BYTES = 1_000_000_000
+"""Of all cached cases together. Those that were used longest ago make room."""
+
+_lock = threading.Lock()
+_room: dict[Path, int] = {}
+"""For each cache folder, the bytes that this process may write before it prunes again."""
 
 
 def cached(
     case: Case, folder: Path, settings: str, compute: Callable[[int], Mapping[str, Any]]
 ) -> dict[str, Array]:
-    """What `compute` returns, as arrays. It is given a seed that follows from the content."""
+    """What `compute` returns, as arrays. It is given a seed that follows from the content.
+
+    `folder` is cache_folder() / KIND / STAMP. Nothing that identifies a patient may be returned.
+    """
     try:
         key = _content_key(case, settings)
     except OSError:  # Opening the case says what is wrong with its files.
         return _as_arrays(compute(0))
     path = folder / f"{key}.npz"
     with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), np.load(path) as kept:
-        return dict(kept)
+        arrays = dict(kept)
+        with suppress(OSError):
+            path.touch()
+        return arrays
     arrays = _as_arrays(compute(int(key[:16], 16)))
-    with suppress(OSError), replacing(path, durable=False) as draft:
-        np.savez(draft, allow_pickle=False, **arrays)
+    with suppress(OSError):
+        folder.parent.mkdir(0o700, exist_ok=True)
+        folder.mkdir(0o700, exist_ok=True)
+        with replacing(path, durable=False) as draft:
+            draft.touch(0o600)
+            np.savez(draft, allow_pickle=False, **arrays)
+        _account_for(path.stat().st_size)
     return arrays
+
+
+def _account_for(size: int) -> None:
+    root = cache_folder()
+    with _lock:
+        _room[root] = _room.get(root, 0) - size
+        if _room[root] < 0:
+            _room[root] = _prune(root)
+
+
+def _prune(root: Path) -> int:
+    """Delete the oldest entries until a tenth of the limit is free, and return that tenth."""
+    # Version 0.1.0 kept dates and digests of IDs here.
+    shutil.rmtree(root / "audit", ignore_errors=True)
+    entries = []
+    for path in root.glob("*/*/*.npz"):
+        with suppress(OSError):  # Another process may be pruning too.
+            status = path.stat()
+            entries.append((status.st_mtime_ns, status.st_size, path))
+    free, total = MOST_BYTES // 10, 0
+    for _, size, path in sorted(entries, reverse=True):
+        total += size
+        if total > MOST_BYTES - free:
+            path.unlink(missing_ok=True)
+    return free
 
 
 def _as_arrays(values: Mapping[str, Any]) -> dict[str, Array]:

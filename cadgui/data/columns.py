@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.column_names import match_columns, plain_name
 from cadgui.errors import InputError
+from cadgui.phrases import listed
 from cadgui.text.numbers import MISSING, is_number
 
 _ID = "(id|no|nr|num|number|code|name)"
@@ -21,9 +22,22 @@ _ROLES = {
     "patient": f"(patient|subject|participant){_ID}?|pat{_ID}|pid|mrn",
     "id": rf"id|uid|name|(case|sample|lesion|nodule|record|study|series|scan|exam|image|roi){_ID}"
     r"|case|sample|samplecodenumber|accession(number)?",
-    "bookkeeping": r"diagnostics.*|generalinfo.*|unnamed\d*|index|idx|rowid|row|no|nr|number|fold"
+    "bookkeeping": r"unnamed\d*|index|idx|rowid|row|no|nr|number|fold"
     "|split|set|cohort|batch|site|cent(er|re)|group|date|year|status|reason|frame|slice|box|region",
+    "diagnostics": "diagnostics.*|generalinfo.*",
 }
+_NO_FEATURE = {
+    "image": "not used: file name",
+    "mask": "not used: file name",
+    "label": "not used: named like a label",
+    "patient": "not used: identifier",
+    "id": "not used: identifier",
+    "bookkeeping": "not used: bookkeeping",
+    "diagnostics": "not used: PyRadiomics' diagnostics",
+}
+# Users put a sequence or a region before PyRadiomics' names, as in T2_diagnostics_...
+_DIAGNOSTICS = re.compile(r"(?<![a-z])(diagnostics|general[\W_]info)[\W_]", re.I)
+_MOST_LISTED = 40
 # These stand for a missing number, but can be classes.
 _NO_LABEL = MISSING - {"none", "-", "nd"}
 
@@ -40,8 +54,27 @@ def has_role(column: str, *roles: str) -> bool:
     )
 
 
-def is_bookkeeping(column: str) -> bool:
-    return has_role(column) or not plain_name(column)
+def why_no_feature(column: str) -> str | None:
+    """Return the role of a column whose name alone shows that it is no measurement."""
+    if _DIAGNOSTICS.search(column):
+        return _NO_FEATURE["diagnostics"]
+    if not plain_name(column):
+        return "not used: it has no name"
+    if not has_role(column):
+        return None
+    return next(why for role, why in _NO_FEATURE.items() if has_role(column, role))
+
+
+def describe_columns(roles: Mapping[str, str], features: Sequence[str]) -> list[str]:
+    """Return a line for each role with its columns: first the features, where they are columns."""
+    by_role = {"features": list(features)} if features else {}
+    for column, role in roles.items():
+        by_role.setdefault(role, []).append(column)
+    return [
+        f"{role}: {listed(columns, _MOST_LISTED)}"
+        for role, columns in by_role.items()
+        if columns != [role]
+    ]
 
 
 def find_column(columns: Sequence[str], role: str, named: str | None = None) -> str | None:

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from cadgui.data.cases import Case, CaseList, with_distinct_names
 from cadgui.data.columns import tidy_labels, tidy_patients
-from cadgui.data.labels import join_labels
+from cadgui.data.label_tables import JoinKey, join_labels
 from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.imaging.scanning import ScannedImage, masks_beside, natural_order, scan
@@ -18,6 +19,8 @@ _NOT_CLASSES = re.compile(
 )
 _MASK_FOLDER = re.compile(r"masks?|labels?|segmentations?|gt|ground[\W_]?truth", re.I)
 _MOST_CLASSES = 20
+_FEWEST_PATIENTS = 6
+"""Fewer subfolders are more likely sites or views."""
 
 
 def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseList:
@@ -54,23 +57,56 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
         for s in found.skipped
         if s.kind != "unreadable" and s.path not in used
     )
-    return CaseList(with_labels(cases, roles, folder), notes=notes)
+    labelled = with_labels(cases, roles, folder)
+    return replace(labelled, notes=labelled.notes + notes)
 
 
-def with_labels(cases: list[Case], roles: Roles, folder: Path) -> list[Case]:
-    """The cases with labels from their subfolders or a table, and patients from a pattern."""
-    names = [case.name for case in cases]
-    labels, owners = _from_subfolders(cases, folder)
-    patients = [case.patient or owner for case, owner in zip(cases, owners, strict=True)]
-    if roles.patient_pattern:
-        patients = tidy_patients(names, roles.patient_pattern)
-    if roles.label_table:
-        labels, joined = join_labels(roles.label_table, names, patients)
-        patients = joined if any(joined) and not roles.patient_pattern else patients
-    elif roles.label or roles.patient:
+def with_labels(cases: list[Case], roles: Roles, folder: Path) -> CaseList:
+    """Give the cases their labels and patients, with a note of where those come from."""
+    if roles.patient or (roles.label and not roles.label_table):
         raise InputError("Images have no columns. Give --label a table, or use a manifest.")
+    outer, inner = _subfolders(cases, folder)
+    names, pattern = [case.name for case in cases], roles.patient_pattern
+    # In order of preference.
+    sources = {
+        "the patient pattern": tidy_patients(names, pattern) if pattern else [],
+        "the table of labels": [],
+        "the DICOM Patient IDs": [case.patient for case in cases],
+    }
+    notes = []
+    if roles.label_table:
+        keys = [
+            JoinKey("file name", ("image", "id"), [str(c.path / c.series) for c in cases]),
+            JoinKey("patient", ("patient",), _preferred(sources.values())),
+        ]
+        for level in outer, inner:
+            are_many = len(set(level)) >= _FEWEST_PATIENTS
+            keys.append(JoinKey("folder", ("patient", "id") if are_many else ("patient",), level))
+        joined = join_labels(roles.label_table, keys)
+        labels, sources["the table of labels"] = joined.labels, joined.patients
+        notes.append(joined.note)
+        are_patients = len(set(outer)) >= max(_FEWEST_PATIENTS, len(set(labels)) + 1)
+        are_patients |= joined.key.names is outer
+    else:
+        are_patients = len(set(outer)) > _MOST_CLASSES
+        labels = [""] * len(cases) if are_patients else outer
+        notes += ["Labels are the names of the subfolders."] * any(labels)
+    if are_patients:
+        sources["the subfolders"] = outer
+    elif len(set(inner)) > len(set(outer)):
+        sources["the folders within the subfolders"] = inner
+    patients = _preferred(sources.values())
+    used = [name for name, ids in sources.items() if set(ids) & set(patients) - {""}]
+    notes += [f"Patients are from {' or else '.join(used)}."] * bool(used)
     rows = zip(cases, labels, patients, strict=True)
-    return with_distinct_names(replace(c, label=label, patient=who) for c, label, who in rows)
+    cases = with_distinct_names(replace(c, label=label, patient=who) for c, label, who in rows)
+    return CaseList(cases, notes=tuple(notes))
+
+
+def _preferred(sources: Iterable[list[str]]) -> list[str]:
+    """Each case's patient, from the first source that has one."""
+    rows = zip(*filter(None, sources), strict=True)
+    return [next(filter(None, row), "") for row in rows]
 
 
 def _dicom_masks(image: ScannedImage, strays: list[Path]) -> tuple[Path, ...]:
@@ -85,13 +121,8 @@ def _name(path: Path, folder: Path) -> str:
     return folder.name if path == folder else path.relative_to(folder).as_posix()
 
 
-def _from_subfolders(cases: list[Case], folder: Path) -> tuple[list[str], list[str]]:
-    """Classes, then patients within them. Such names as "train" and "images" are neither."""
+def _subfolders(cases: list[Case], folder: Path) -> tuple[list[str], list[str]]:
+    """Each case's first and second folder. Such names as "train" and "images" do not count."""
     above = (case.path.relative_to(folder).parts[:-1] for case in cases)
-    parts = [[part for part in path if not _NOT_CLASSES.fullmatch(part)] for path in above]
-    labels = tidy_labels([path[0] if path else "" for path in parts])
-    blank = [""] * len(cases)
-    if len(set(labels)) > _MOST_CLASSES:
-        return blank, labels
-    patients = [path[1] if path[1:] else "" for path in parts]
-    return labels, patients if len(set(patients)) > len(set(labels)) else blank
+    parts = [[*(p for p in path if not _NOT_CLASSES.fullmatch(p)), "", ""] for path in above]
+    return tidy_labels([path[0] for path in parts]), [path[1] for path in parts]

@@ -1,24 +1,34 @@
-"""Each row's label and patient, from its own table or joined by ID from another."""
+"""Each row's label and patient, from a table's own columns or from a table of labels."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import re
+from dataclasses import dataclass
 
-from cadgui.data.columns import find_column, tidy_labels, tidy_patients
+from cadgui.data.columns import find_column, has_role, tidy_labels, tidy_patients
+from cadgui.data.label_tables import JoinKey, join_labels
 from cadgui.data.roles import Roles
-from cadgui.data.sheets import Sheet, read_sheet
+from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
-from cadgui.formats import errors_about
-from cadgui.imaging.scanning import bare_name
+
+_PYRADIOMICS_COLUMN = re.compile("diagnostics_|general_info_|original_(shape|firstorder|gl|ngtdm)")
+
+
+@dataclass(frozen=True)
+class RowLabels:
+    labels: list[str]
+    """Empty where unknown, as are the patients."""
+    patients: list[str]
+    column_roles: dict[str, str]
+    notes: tuple[str, ...]
 
 
 def read_labels(
-    sheet: Sheet, roles: Roles, name_column: str | None
-) -> tuple[list[str], list[str], dict[str, str]]:
-    """Return each row's label and patient, empty where unknown, and the roles of their columns.
+    sheet: Sheet, roles: Roles, name_column: str | None, paths: list[str] | None = None
+) -> RowLabels:
+    """`name_column` stands in for the patient where a pattern cuts it, or where it repeats.
 
-    `name_column` stands in for the patient where a pattern cuts it, or where it repeats.
+    `paths` are the files that it names, in a manifest.
     """
-    label = None if roles.label_table else find_column(sheet.columns, "label", roles.label)
+    label, notes = (None, ()) if roles.label_table else _label_column(sheet, roles.label)
     patient = find_column(sheet.columns, "patient", roles.patient)
     given = list(filter(None, sheet.text(name_column)))
     if patient is None and (roles.patient_pattern or len(set(given)) < len(given)):
@@ -28,37 +38,50 @@ def read_labels(
     labels = tidy_labels(sheet.text(label))
     patients = tidy_patients(sheet.text(patient), roles.patient_pattern)
     if roles.label_table:
-        labels, joined = join_labels(roles.label_table, sheet.text(name_column), patients)
-        patients = patients if any(patients) else joined
-    return labels, patients, {c: role for c, role in [(label, "label"), (patient, "patient")] if c}
+        keys = [
+            JoinKey(c, ("id", "image"), paths if paths and c == name_column else sheet.text(c))
+            for c in sheet.columns
+            if c == name_column or has_role(c, "id", "image")
+        ]
+        stands_in = patient == name_column and not (roles.patient or roles.patient_pattern)
+        if patient and not stands_in:
+            keys.append(JoinKey(patient, ("patient",), patients))
+        joined = join_labels(roles.label_table, keys)
+        labels, notes = joined.labels, (joined.note,)
+        if stands_in or not patient:
+            patients = [
+                theirs or own for theirs, own in zip(joined.patients, patients, strict=True)
+            ]
+    column_roles = {c: role for c, role in [(label, "label"), (patient, "patient")] if c}
+    return RowLabels(labels, patients, column_roles, notes)
 
 
-def join_labels(
-    path: Path, names: Sequence[str], patients: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """Labels and patients from the table at `path`, matched by ID and never by row order."""
-    with errors_about(path):
-        sheet = read_sheet(path)
-        label, patient = (find_column(sheet.columns, role) for role in ("label", "patient"))
-        if label is None:
-            raise InputError("It has no column of labels. Call that column `label`.")
-        for ours in (list(map(_key, names)), list(map(_key, patients))):
-            for column in (column for column in sheet.columns if column != label):
-                theirs = list(map(_key, sheet.text(column)))
-                if 2 * len(set(ours) & set(theirs) - {""}) > len(set(ours)):
-                    labels = _look_up(ours, theirs, tidy_labels(sheet.text(label)))
-                    return labels, _look_up(ours, theirs, tidy_patients(sheet.text(patient), None))
-        raise InputError("None of its columns has the cases' IDs. Check for lost leading zeros.")
+def _label_column(sheet: Sheet, named: str | None) -> tuple[str | None, tuple[str, ...]]:
+    """Return the column of classes, and a note on any that was passed over for it."""
+    if named:
+        return find_column(sheet.columns, "label", named), ()
+    candidates = sheet.declared_labels or [c for c in sheet.columns if has_role(c, "label")]
+    if sheet.declared_labels and len(candidates) == 1:
+        return candidates[0], ()
+    if mask_label := next((c for c in candidates if _is_mask_label(sheet, c, candidates)), None):
+        label = find_column([c for c in candidates if c != mask_label], "label")
+        if mask_label != "Label" and label:
+            raise InputError(
+                f"Both {mask_label!r} and {label!r} could be the label. Name one with --label."
+            )
+        note = "'Label' is taken as PyRadiomics' value in the mask. If it is the class, name it"
+        return label, (f"{note} with --label.",)
+    label = find_column(candidates, "label")
+    if others := [c for c in candidates if c != label]:
+        return label, (f"The label is {label!r}. If it is {others[0]!r}, name that with --label.",)
+    return label, ()
 
 
-def _look_up(ours: list[str], theirs: list[str], cells: list[str]) -> list[str]:
-    found: dict[str, str] = {}
-    for key, cell in zip(theirs, cells, strict=True):
-        if key and found.setdefault(key, cell) != cell:
-            raise InputError(f"The ID {key!r} is listed as both {found[key]!r} and {cell!r}.")
-    return [found.get(key, "") for key in ours]
-
-
-def _key(name: str) -> str:
-    """A file matches by its name, without folder or extension."""
-    return bare_name(Path(name.replace("\\", "/"))).casefold()
+def _is_mask_label(sheet: Sheet, column: str, candidates: list[str]) -> bool:
+    """In PyRadiomics' tables, `Label` is the region's value in the mask: a whole number from 1."""
+    if column.lower() != "label":
+        return False
+    if not all(re.fullmatch(r"([1-9]\d*(\.0)?)?", cell) for cell in sheet.text(column)):
+        return False
+    is_batch = column == "Label" and {"Image", "Mask"} <= set(sheet.columns)
+    return is_batch or (len(candidates) > 1 and any(map(_PYRADIOMICS_COLUMN.search, sheet.columns)))

@@ -45,7 +45,10 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 def read_manifest(path: Path, sheet: Sheet, roles: Roles) -> CaseList:
     """A faulty row becomes a case with a `problem`, so that the others can go on."""
     own = _own_columns(sheet.columns)
-    labels, patients, used = read_labels(sheet, roles, own["image"])
+    images = sheet.text(own["image"])
+    paths = [_resolve(path.parent, cell) for cell in images]
+    named = [cell and str(file) for cell, file in zip(images, paths, strict=True)]
+    known = read_labels(sheet, roles, own["image"], named)
     rows = zip(*map(sheet.text, sheet.columns), strict=True)
     cases = []
     for index, (line, row) in enumerate(zip(sheet.cells.lines, rows, strict=True)):
@@ -53,19 +56,19 @@ def read_manifest(path: Path, sheet: Sheet, roles: Roles) -> CaseList:
         cells = {key: columns.get(own.get(key, ""), "") for key in ("image", "mask", *_SETTINGS)}
         case = Case(
             cells["case"] or cells["image"] or f"line {line}",
-            _resolve(path.parent, cells["image"]),
+            paths[index],
             _resolve(path.parent, cells["mask"]) if cells["mask"] else None,
-            label=labels[index],
-            patient=patients[index],
+            label=known.labels[index],
+            patient=known.patients[index],
             columns=columns,
         )
         try:
             cases.append(replace(case, **_settings(cells, case)))
         except InputError as error:
             cases.append(replace(case, problem=f"Line {line} of {path.name}: {error}"))
-    used |= {column: _SETTINGS.get(key, key) for key, column in own.items()}
+    used = known.column_roles | {column: _SETTINGS.get(key, key) for key, column in own.items()}
     column_roles = {column: used.get(column, "not used") for column in sheet.columns}
-    return CaseList(with_distinct_names(cases), column_roles, sheet.notes)
+    return CaseList(with_distinct_names(cases), column_roles, sheet.notes + known.notes)
 
 
 def write_manifest(path: Path, cases: Iterable[Case]) -> None:
@@ -104,7 +107,13 @@ def _settings(cells: dict[str, str], case: Case) -> dict[str, Any]:
         _numbers(cells, "count_scale", "two numbers: gain, then offset", 2),
         cells["temperature_unit"],
     )
+    corners = _numbers(cells, "box", "x0 y0 x1 y1 in pixels", 4)
+    notes = {
+        "The row's `region` is not used, as it has no mask.": cells["region"] and not case.mask,
+        "The row's `box` starts outside the image, and is cut there.": corners and min(corners) < 0,
+    }
     return {
+        "notes": tuple(note for note, applies in notes.items() if applies),
         "region": cells["region"] if case.mask else "",
         "box": _box(cells, "box"),
         "frame": frame and int(frame[0]),
@@ -120,6 +129,8 @@ def _box(cells: dict[str, str], key: str) -> Any:
     if corners is None:
         return None
     x0, y0, x1, y1 = map(round, corners)
+    if max(corners) <= 1 and any(corner % 1 for corner in corners):
+        raise _wrong(cells, key, "in pixels, not fractions of the image")
     if x1 <= max(x0, 0) or y1 <= max(y0, 0):
         raise _wrong(cells, key, "x0 y0 x1 y1, not a width and height")
     return max(x0, 0), max(y0, 0), x1, y1

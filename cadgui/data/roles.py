@@ -66,6 +66,12 @@ def order_classes(labels: Iterable[str], positive: str | None = None) -> tuple[s
     return tuple(sorted(classes, key=lambda name: [name] == chosen))
 
 
+def is_class_name(word: str) -> bool:
+    """Whether it is a usual name of a class, such as "benign"."""
+    text = word.casefold()
+    return text.isalpha() and bool(_POSITIVE.fullmatch(text) or _NEGATIVE.fullmatch(text))
+
+
 def _evidently_positive(classes: list[str]) -> list[str]:
     plain = {name: re.sub(r"[\s_]+|(?<=\w)-", " ", name.casefold()) for name in classes}
     negative = [

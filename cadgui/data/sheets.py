@@ -2,24 +2,25 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from cadgui.arrays import Array
+from cadgui.column_names import plain_name
 from cadgui.data.columns import default_names, has_role
+from cadgui.data.stray_rows import check_decimal_commas, is_units_row, without_totals
+from cadgui.data.table_formats import DeclaredTable, is_arff, read_arff, read_orange, read_workbook
 from cadgui.errors import InputError
 from cadgui.files import restore_text
-from cadgui.formats import identify, open_unpacked
-from cadgui.limits import check_table
+from cadgui.formats import identify
 from cadgui.phrases import listed
 from cadgui.text.cells import Cells, gather_cells, read_lines, split_cells
 from cadgui.text.numbers import MISSING, is_number
 
-_TOTALS = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std|count|min|max", re.I)
-_REMARK = re.compile(r"#.*|(?!.*\.[A-Za-z]\w{1,4}$)([^\s/\\]+:? ){2}.+|\w+: .+")
+_FEATURE_HEADINGS = re.compile("imagetype|features?(class|name|names|type)?")
+_FEATURE_NAME = re.compile("(original|diagnostics|wavelet|log-sigma)[-_]")
 _TOP_ROWS = 50
 
 
@@ -29,6 +30,13 @@ class Sheet:
     cells: Cells
     """The rows below the header."""
     notes: tuple[str, ...]
+    """What was assumed or left out in reading."""
+    declared: dict[str, str] = field(default_factory=dict)
+    """The roles that the file itself gives its columns."""
+
+    @property
+    def declared_labels(self) -> list[str]:
+        return [column for column, role in self.declared.items() if role == "label"]
 
     def text(self, column: str | None) -> list[str]:
         """A column's cells. Those of no column are empty."""
@@ -38,20 +46,44 @@ class Sheet:
 
 
 def read_sheet(path: Path) -> Sheet:
-    is_workbook = identify(path) == "workbook"
-    cells, notes = _read_workbook(path) if is_workbook else (split_cells(read_lines(path)), ())
+    notes: tuple[str, ...] = ()
+    if identify(path) == "workbook":
+        cells, notes = read_workbook(path)
+    elif is_arff(lines := read_lines(path)):
+        return _declared_sheet(read_arff(lines), notes)
+    else:
+        cells = split_cells(lines)
     if not len(cells.text):
         raise InputError("It has no rows.")
+    if table := read_orange(cells):
+        return _declared_sheet(table, notes)
     top = _top_row(cells.text)
+    if headings := _feature_headings(cells.text[top:]):
+        cells, top = _transposed(cells, top, headings), 0
+        notes += ("It has a row for each feature, so its columns are read as the cases.",)
     names = [restore_text(name) for name in cells.text[top].tolist()]
-    if _is_header(names, cells.text[top + 1 : top + _TOP_ROWS]):
+    if headings or _is_header(names, cells.text[top + 1 : top + _TOP_ROWS]):
         names, rows = _below_header(names, cells, top)
     else:
-        names, rows = default_names(cells.text[top:]), np.arange(top, len(cells.text))
-    start, end = int(_is_units_row(cells.text[rows[:2]])), _end_of_data(cells.text, rows)
-    if left_out := [*cells.lines[:top], *cells.lines[rows[:start]], *cells.lines[rows[end:]]]:
-        notes += (f"Lines left out as titles, units or totals: {listed([*map(str, left_out)])}.",)
-    rows = rows[start:end]
+        names, rows, top = default_names(cells.text[top:]), np.arange(top, len(cells.text)), -1
+        notes += ("It has no header, so its first row is a case.",)
+    rows = without_totals(cells.text, rows[int(is_units_row(cells.text[rows[:2]])) :])
+    if left_out := np.setdiff1d(np.arange(len(cells.text)), [top, *rows]).tolist():
+        numbers = listed([str(cells.lines[row]) for row in left_out], 20)
+        notes += (f"Lines left out as titles, units, totals or repeated headers: {numbers}.",)
+    check_decimal_commas(names, cells, rows, cells.lengths[max(top, 0)])
+    return _sheet(names, cells, rows, notes, {})
+
+
+def _declared_sheet(table: DeclaredTable, notes: tuple[str, ...]) -> Sheet:
+    names, rows = _below_header(table.cells.text[0].tolist(), table.cells, 0)
+    return _sheet(names, table.cells, rows, notes, table.roles)
+
+
+def _sheet(
+    names: list[str], cells: Cells, rows: Array, notes: tuple[str, ...], declared: dict[str, str]
+) -> Sheet:
+    """These rows, without the columns that have neither a name nor a value."""
     if not len(rows):
         raise InputError("It has a header but no rows.")
     text = cells.text[rows]
@@ -60,38 +92,7 @@ def read_sheet(path: Path) -> Sheet:
     if repeated := [name for name, count in Counter(columns).items() if count > 1]:
         raise InputError(f"More than one column is called {repeated[0]!r}. Rename them.")
     lengths = np.searchsorted(kept, cells.lengths[rows])
-    return Sheet(columns, Cells(text[:, kept], lengths, cells.lines[rows]), notes)
-
-
-def _read_workbook(path: Path) -> tuple[Cells, tuple[str, ...]]:
-    """Return the largest visible sheet's cells, and a note if there are others."""
-    with open_unpacked(path) as file:
-        book = CalamineWorkbook.from_filelike(file)
-    sheets = {}
-    for about in book.sheets_metadata:
-        if about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            check_table(sheet.total_height, sheet.total_width)
-            rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
-            cells = gather_cells((line, list(map(_cell_text, row))) for line, row in rows)
-            if cells.text.size:
-                sheets[about.name] = cells
-    if not sheets:
-        raise InputError("The workbook is empty.")
-    name = max(sheets, key=lambda name: sheets[name].text.size)
-    chosen = sheets.pop(name)
-    for other, cells in sheets.items():
-        if cells.text[0].tolist() == chosen.text[0].tolist():
-            raise InputError(
-                f"Sheets {name!r} and {other!r} have the same columns. Put all cases on one sheet."
-            )
-    return chosen, (f"Only the largest sheet, {name!r}, is read.",) * bool(sheets)
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else repr(value)
-    return str(value)
+    return Sheet(columns, Cells(text[:, kept], lengths, cells.lines[rows]), notes, declared)
 
 
 def _top_row(text: Array) -> int:
@@ -102,9 +103,39 @@ def _top_row(text: Array) -> int:
     for index, row in enumerate(top[:, :_TOP_ROWS].tolist()):
         is_remark = row[0].startswith("#") and counts[index] < usual
         names_roles = sum(map(has_role, row)) > max(1, counts[index] / 2)
-        if names_roles or (counts[index] > 0.7 * usual and not is_remark):
+        # A heading merged over two rows stands in both; the lower one names every column.
+        is_upper = index + 1 < len(top) and row[0] == top[index + 1, 0] != ""
+        if is_upper and has_role(row[0]) and counts[index] < counts[index + 1]:
+            continue
+        # pandas gives its index no name.
+        is_full = counts[index] + (not row[0] and counts[index] > 1) > 0.7 * usual
+        if names_roles or (is_full and not is_remark):
             return index
     return 0
+
+
+def _feature_headings(text: Array) -> int:
+    """Return how many columns name the features, in a table with a column for each case; or 0."""
+    header = [plain_name(name) for name in text[0, :_TOP_ROWS].tolist()]
+    if len(text) < 2 or any(has_role(name, "label", "image", "patient") for name in header):
+        return 0
+    count = next((i for i, name in enumerate(header) if not _FEATURE_HEADINGS.fullmatch(name)), 0)
+    first = text[1:, 0].tolist()
+    if any("feature" in name for name in header[:count]) and not is_number(text[1, 0]):
+        return count if len({*map(tuple, text[:, :count].tolist())}) == len(text) else 0
+    has_label_row = any(cell[1:] and has_role(cell, "label") for cell in first[:5] + first[-5:])
+    are_features = np.mean([bool(_FEATURE_NAME.match(cell)) for cell in first[:200]]) > 0.5
+    return int(len(set(first)) == len(first) and (has_label_row or are_features))
+
+
+def _transposed(cells: Cells, top: int, headings: int) -> Cells:
+    """SlicerRadiomics splits a feature's name over three columns. Joined, they are PyRadiomics'."""
+    text = cells.text[top:]
+    if (short := np.flatnonzero(cells.lengths[top:] != cells.lengths[top])).size:
+        line = cells.lines[top + short[0]]
+        raise InputError(f"Line {line} and the header have different numbers of cells.")
+    names = ["case", *("_".join(filter(None, row)) for row in text[1:, :headings].tolist())]
+    return gather_cells([(0, names), *enumerate(text[:, headings:].T.tolist(), headings + 1)])
 
 
 def _is_header(names: list[str], below: Array) -> bool:
@@ -134,26 +165,6 @@ def _below_header(names: list[str], cells: Cells, top: int) -> tuple[list[str], 
     if len(beyond):
         raise InputError(
             f"Line {cells.lines[beyond[0]]} has more cells than the header. Put quotes round any "
-            "value that holds the separator."
+            "value that holds the separator, such as a decimal comma."
         )
     return names, rows
-
-
-def _is_units_row(first_two: Array) -> bool:
-    """Its only cells are words, and they stand above numbers."""
-    if len(first_two) < 2:
-        return False
-    pairs = [(top, below) for top, below in first_two.T.tolist() if top]
-    return all(not is_number(top) and is_number(below) for top, below in pairs)
-
-
-def _end_of_data(text: Array, rows: Array) -> int:
-    end = len(rows)
-    while end > 1:
-        filled = [cell for cell in text[rows[end - 1]].tolist() if cell]
-        is_remark = len(filled) == 1 < text.shape[1] and _REMARK.fullmatch(filled[0])
-        is_total = _TOTALS.fullmatch(filled[0].rstrip(":")) and all(map(is_number, filled[1:]))
-        if not (is_total or is_remark):
-            break
-        end -= 1
-    return end

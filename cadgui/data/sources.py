@@ -5,11 +5,12 @@ from pathlib import Path
 
 from cadgui.column_names import plain_name
 from cadgui.data.cases import Case, CaseList
-from cadgui.data.columns import has_role, is_bookkeeping
+from cadgui.data.columns import has_role, why_no_feature
 from cadgui.data.folders import read_folder, with_labels
 from cadgui.data.manifests import read_manifest
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet, read_sheet
+from cadgui.data.table_formats import declares_columns
 from cadgui.data.tables import FeatureTable, read_table
 from cadgui.errors import InputError
 from cadgui.formats import NOT_AN_IMAGE, errors_about, identify
@@ -33,20 +34,28 @@ def read_data(
         kind = identify(path)
         if kind == "other":
             raise InputError(f"{NOT_AN_IMAGE} Nor is it a table.")
-        if kind == "workbook" or (kind == "text" and (roles.label or not holds_matrix(path))):
+        if kind == "workbook" or (kind == "text" and _is_table(path, roles)):
             sheet = read_sheet(path)
             if _is_manifest(sheet, path):
                 return read_manifest(path, sheet, roles)
             return read_table(sheet, roles)
         cases = [Case(path.name, path, mask) for mask in masks_beside(path) or [None]]
-        return CaseList(with_labels(cases, roles, path.parent))
+        return with_labels(cases, roles, path.parent)
 
 
 def read_cases(path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent) -> CaseList:
     data = read_data(path, roles, report)
     if isinstance(data, FeatureTable):
-        raise InputError(f"{path.name} holds features, not images. It needs an `image` column.")
+        raise InputError(
+            f"{path.name} holds features, not images. A manifest has an `image` column, and either "
+            f"`spacing_mm` or at most {_MOST_NUMBERS_IN_A_MANIFEST} other columns of numbers."
+        )
     return data
+
+
+def _is_table(path: Path, roles: Roles) -> bool:
+    """Whether a text file is a table rather than a matrix of temperatures."""
+    return bool(roles.label) or not holds_matrix(path) or declares_columns(path)
 
 
 def _is_manifest(sheet: Sheet, path: Path) -> bool:
@@ -59,7 +68,7 @@ def _is_manifest(sheet: Sheet, path: Path) -> bool:
         re.search(r"[/\\]|\.[A-Za-z]", name) or (path.parent / name).exists() for name in named
     )
     first = zip(sheet.columns, sheet.cells.text[0].tolist(), strict=True)
-    numbers = [column for column, cell in first if is_number(cell) and not is_bookkeeping(column)]
+    numbers = [column for column, cell in first if is_number(cell) and not why_no_feature(column)]
     if not numbers or "spacing_mm" in numbers:
         return True
     present = any((path.parent / name.replace("\\", "/")).exists() for name in named)

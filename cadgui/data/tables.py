@@ -1,20 +1,20 @@
 """Feature tables: one row for each case, and only measurements as features."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.data.columns import find_column, has_role, is_bookkeeping
+from cadgui.column_names import match_columns
+from cadgui.data.columns import find_column, has_role, why_no_feature
+from cadgui.data.identifiers import LIKE_IDENTIFIERS, find_identifiers, is_named_as_identifier
 from cadgui.data.labels import read_labels
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
+from cadgui.phrases import counted, listed
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
-
-# Only the values can tell: "hospital_id" is an ID, but "glcm_Id" is a texture feature.
-_ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uid|date)$|^(id|date)[\W_])|[a-z](ID|Id|UID|Date)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,36 +33,55 @@ class FeatureTable:
     unused: dict[str, list[str]] = field(default_factory=dict)
     """The text of the columns that have no role, such as a site or a date."""
 
+    def including(self, wanted: Iterable[str]) -> "FeatureTable":
+        """Return the table with those unused columns as features that a saved model asks for."""
+        found = match_columns(wanted, [*self.feature_names, *self.unused]).values()
+        added = [column for column in found if _are_numbers(self.unused.get(column, []))]
+        texts = np.array([self.unused[column] for column in added], object)
+        lines = np.arange(len(self.names)) + 1
+        numbers = [read_numbers(cells, lines, decimal_marks(texts)) for cells in texts]
+        values = np.column_stack([self.values, *numbers])
+        return replace(self, feature_names=[*self.feature_names, *added], values=values)
+
 
 def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
-    columns, cells = sheet.columns, sheet.cells
-    name_column = find_column(columns, "id") or _unnamed_id_column(sheet)
-    labels, patients, column_roles = read_labels(sheet, roles, name_column)
-    column_roles = ({name_column: "case name"} if name_column else {}) | column_roles
-    candidates = [i for i, c in enumerate(columns) if not (c in column_roles or is_bookkeeping(c))]
-    marks = decimal_marks(cells.text[:: len(cells.text) // 200 + 1][:, candidates])
-    features = {}
+    name_column = find_column(sheet.columns, "id") or _unnamed_id_column(sheet)
+    known = read_labels(sheet, roles, name_column)
+    column_roles = {c: why_no_feature(c) or "feature" for c in sheet.columns}
+    column_roles |= dict.fromkeys(sheet.declared, "not used: the file marks it as no feature")
+    column_roles |= ({name_column: "case name"} if name_column else {}) | known.column_roles
+    candidates = [i for i, role in enumerate(column_roles.values()) if role == "feature"]
+    marks = decimal_marks(sheet.cells.text[:: len(sheet.cells.text) // 200 + 1][:, candidates])
+    numbers = {}
     for index in candidates:
-        values, column_roles[columns[index]] = _read_feature(sheet, index, marks)
-        if values is not None:
-            features[columns[index]] = values
+        column, values = sheet.columns[index], _read_column(sheet, index, marks)
+        if values is None or not np.isfinite(values).any():
+            column_roles[column] = "not used: text" if values is None else "not used: empty"
+        else:
+            numbers[column] = sheet.cells.text[:, index], values
+    column_roles |= find_identifiers(numbers, sheet.columns[0])
+    features = {c: column for c, column in numbers.items() if column_roles[c] == "feature"}
     if not features:
-        raise InputError("It has neither an `image` column nor any column of numbers.")
-    _check_complete(sheet, columns.index(list(features)[-1]))
-    values = np.column_stack(list(features.values()))
+        raise InputError("It has neither an `image` column nor any column of measurements.")
+    _check_complete(sheet, sheet.columns.index(list(features)[-1]))
+    values = np.column_stack([values for _, values in features.values()])
     values[np.isinf(values)] = np.nan
-    column_roles = {c: column_roles.get(c, "not used: bookkeeping") for c in columns}
     return FeatureTable(
         [name or f"row {number}" for number, name in enumerate(sheet.text(name_column), 1)],
-        labels if any(labels) else None,
-        patients if any(patients) else None,
+        known.labels if any(known.labels) else None,
+        known.patients if any(known.patients) else None,
         list(features),
         values,
         column_roles,
         _problems(sheet, values),
-        sheet.notes,
+        (*sheet.notes, *known.notes, *_notes(sheet, column_roles, values, marks)),
         {c: sheet.text(c) for c, role in column_roles.items() if role.startswith("not used")},
     )
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    return bool(filled) and all(map(is_number, filled))
 
 
 def _unnamed_id_column(sheet: Sheet) -> str | None:
@@ -73,34 +92,36 @@ def _unnamed_id_column(sheet: Sheet) -> str | None:
     return sheet.columns[0] if distinct else next(iter(files), None)
 
 
-def _read_feature(sheet: Sheet, index: int, marks: str) -> tuple[Array | None, str]:
-    """A column's numbers, if it is a measurement, and its role in words."""
-    cells = sheet.cells.text[:, index]
+def _read_column(sheet: Sheet, index: int, marks: str) -> Array | None:
+    """Return a column's numbers, or None if it is text. Refuses a stray word among measurements."""
+    cells, name = sheet.cells.text[:, index], sheet.columns[index]
     try:
-        values = read_numbers(cells, sheet.cells.lines, marks)
+        return read_numbers(cells, sheet.cells.lines, marks)
     except InputError as error:
         filled = [cell for cell in cells[:1000].tolist() if cell.lower() not in MISSING]
-        if 2 * sum(map(is_number, filled)) < len(filled):
-            return None, "not used: text"
-        raise InputError(f"In column {sheet.columns[index]!r}, {error}") from error
-    if np.isnan(values).all():
-        return None, "not used: empty"
-    if len(values) >= 10 and np.all(np.diff(values) == 1):
-        return None, "not used: row number"
-    numbered = _ID_WORD.search(sheet.columns[index]) and not np.any(np.modf(values)[0] > 0)
-    if numbered or (index == 0 and _looks_like_ids(cells.tolist())):
-        return None, "not used: looks like an ID"
-    return values, "feature"
+        if 2 * sum(map(is_number, filled)) < len(filled) or is_named_as_identifier(name):
+            return None
+        raise InputError(f"In column {name!r}, {error}") from error
 
 
-def _looks_like_ids(cells: list[str]) -> bool:
-    """Whole numbers that are zero-padded, or all equally long and large, or that only ever rise."""
-    if len(cells) < 10 or not all(re.fullmatch("[0-9]{1,30}", cell) for cell in cells):
-        return False
-    numbers = list(map(int, cells))
-    padded = any(len(cell) > 1 and cell[0] == "0" for cell in cells)
-    long = len(set(map(len, cells))) == 1 and len(cells[0]) >= 7
-    return padded or long or numbers == sorted(set(numbers))
+def _notes(sheet: Sheet, roles: dict[str, str], values: Array, marks: str) -> Iterator[str]:
+    """What was assumed in reading the features."""
+    text = sheet.cells.text[:, [role == "feature" for role in roles.values()]]
+    if any(has_role(column, "image") for column in roles):
+        yield "Its columns of numbers are the features; the images that it names are not opened."
+    if "," in marks:
+        yield "Commas in numbers are read as decimal marks."
+    if any(cell.endswith("%") for cell in text[:100, :1000].ravel().tolist()):
+        yield "Numbers with a per cent sign are read as fractions: 25% is 0.25."
+    missing = np.isnan(values)
+    if count := np.count_nonzero(missing[~missing.all(axis=1)]):
+        spellings = sorted({repr(cell) if cell else "empty" for cell in text[missing].tolist()})
+        yield f"Read as missing: {counted(int(count), 'value')} ({listed(spellings)})."
+    if judged := [repr(column) for column, role in roles.items() if role == LIKE_IDENTIFIERS]:
+        yield (
+            f"Left out because the values look like IDs: {listed(judged)}. To keep a measurement, "
+            "end its name with its unit in brackets."
+        )
 
 
 def _check_complete(sheet: Sheet, last_feature: int) -> None:

@@ -17,7 +17,6 @@ def write_reading_list(
             for review in reviews
             for lesion in review.lesions
         ),
-        encoding="utf-8-sig",  # Without the mark, Excel garbles accents.
     )
 
 

@@ -27,6 +27,7 @@ def write_study_report(results: StudyResults, path: Path) -> None:
         *_opening(results),
         *_audit(results),
         *_cautions(results),
+        *_columns(results),
         *_leaderboard(results, charts),
         *_differences(results),
         *_curves(results, charts),
@@ -77,6 +78,12 @@ def _audit(results: StudyResults) -> Iterator[Flowable]:
 def _cautions(results: StudyResults) -> Iterator[Flowable]:
     if found := cautions(results):
         yield section("Warnings", *map(text, found))
+
+
+def _columns(results: StudyResults) -> Iterator[Flowable]:
+    if lines := results.dataset.description.columns_described:
+        roles = (text(line[0].upper() + line[1:], "caption") for line in lines)
+        yield section("Columns of the data", *roles)
 
 
 def _leaderboard(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[Flowable]:

@@ -12,6 +12,7 @@ from cadgui.arrays import Array
 from cadgui.data.batch import each_case
 from cadgui.data.case_cache import cached
 from cadgui.data.cases import Case, CaseList
+from cadgui.data.columns import describe_columns
 from cadgui.data.roles import order_classes
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
@@ -59,6 +60,11 @@ class Description(Record):
     left_out: tuple[LeftOut, ...] = ()
     warnings: tuple[CaseWarning, ...] = ()
     """What was assumed in reading and measuring the cases that are used."""
+
+    @property
+    def columns_described(self) -> list[str]:
+        """Which of the data's columns are features, and what became of the others."""
+        return describe_columns(self.column_roles, () if self.recipe else self.feature_names)
 
 
 @dataclass(frozen=True, eq=False)

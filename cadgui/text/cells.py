@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -33,6 +33,7 @@ class Cells:
     """How many cells each row had before padding."""
     lines: Array
     """Each row's line in its file, from 1."""
+    separator: str = ""
 
 
 def read_lines(path: Path, first_bytes: int | None = None) -> list[str]:
@@ -74,7 +75,7 @@ def split_cells(lines: list[str]) -> Cells:
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
     check_table(len(lines), max((line.count(separator) + 1 for line in lines[:100]), default=0))
-    return gather_cells(_rows(lines, separator))
+    return replace(gather_cells(_rows(lines, separator)), separator=separator)
 
 
 def gather_cells(rows: Iterable[tuple[int, Sequence[str]]]) -> Cells:

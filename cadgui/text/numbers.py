@@ -9,9 +9,12 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.errors import InputError
 
+_NOT_KNOWN = "applicable assessed available done given known measured recorded reported tested"
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "none", "<na>", "nd", "missing", "?", ".", "-", "--"}
     | {"–", "—", "#n/a", "#div/0!", "#num!", "#value!", "#null!", "\\n"}
+    | {"#ref!", "#name?", "n.a", "n.d.", "n/d", "n/k", "unk", "unknown", "no data", "unavailable"}
+    | {f"not {word}" for word in _NOT_KNOWN.split()}
 )
 
 _NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?%?|inf|infinity)")

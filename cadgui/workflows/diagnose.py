@@ -46,6 +46,7 @@ def assess_all(
     source: CaseList | FeatureTable, model: Model, report: ProgressCallback
 ) -> list[Assessment]:
     if isinstance(source, FeatureTable):
+        source = source.including(model.selected)
         assessments = model.assess_table(tuple(source.feature_names), source.values)
         return [
             cannot_assess(problem) if problem else assessment

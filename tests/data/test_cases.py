@@ -114,7 +114,7 @@ def test_a_folder_gives_classes_masks_and_every_failure(folder):
     assert data.patients == ["p1", "p1", "p1", "p2", "p3"]
     assert np.array_equal(load_case(data.cases[1]).on_frame()[1], REGION[::-1])
     assert "empty" in data.cases[4].problem
-    assert "README.md" in data.notes[0]
+    assert "README.md" in data.notes[-1]
 
 
 def test_folders_within_a_class_are_patients(tmp_path):
@@ -160,7 +160,8 @@ def test_a_series_finds_the_mask_beside_its_folder(tmp_path):
     write_series(tmp_path / "sick/ct")
     mask = write_rtstruct(tmp_path / "sick/ct_mask.dcm", {"A": [[(0, 0, 2), (3, 0, 2), (3, 1, 2)]]})
     for data in (read_data(tmp_path), read_data(tmp_path / "sick/ct")):
-        assert ([case.mask for case in data.cases], data.notes) == ([mask], ())
+        assert [case.mask for case in data.cases] == [mask]
+        assert "left out" not in str(data.notes)
     assert read_data(tmp_path).labels == ["sick"]
 
 

@@ -199,3 +199,62 @@ def test_public_tables_have_their_published_size(real_data, name, shape):
     table = read_data(real_data / "tables" / name)
     assert table.values.shape == shape
     assert len(set(table.labels)) == 2
+
+
+ROWS = [f"c{i},{'BM'[i // 4]},{i}.5" for i in range(8)]
+
+
+@pytest.mark.parametrize(
+    "totals",
+    ["Total,B,8", "Subtotal,,8", ",B Total,8", "Mean (n = 4),B,2", "Mean,,2\nSD,,1\nMax,,3.5"],
+)
+def test_totals_are_left_out_wherever_they_stand(read, totals):
+    table = read("\n".join(["id,label,a", *ROWS[:4], totals, *ROWS[4:], totals]))
+    assert table.names == [f"c{i}" for i in range(8)]
+    assert "totals or repeated headers: 6, " in table.notes[0]
+
+
+def test_names_and_classes_that_resemble_totals_are_cases(read):
+    assert read("label,a\nPR,1.5\nSD,2.5\nPR,0.5\nSD,3.5\n").labels == ["PR", "SD"] * 2
+    assert read("name,a\nEva,1.5\nIda,2.5\nMax,3.5\n").names[-1] == "Max"
+    assert len(read("density,a\n" + "high,1.5\nhigh,1.5\naverage,2.5\n" * 4).names) == 12
+
+
+@pytest.mark.parametrize("word", ["not available", "Unknown", "not done", "n.d.", "#REF!"])
+def test_words_for_a_missing_value_are_read_as_one_and_named(read, word):
+    table = read(f"label,age,a\nB,51,0.5\nM,{word},0.5\n{word},{word},0.5\n")
+    assert (table.labels, np.isnan(table.values[:, 0]).tolist()) == (["B", "M", ""], [0, 1, 1])
+    assert table.notes == (f"Read as missing: 2 values ({word!r}).",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image,spacing_mm,label,patient,notes\na.png,0.5,B,P1\nb.png,1,5,M,P2\n",
+        "image,spacing_mm,label,patient,notes\na.png,0.5,0,P1\nb.png,1,5,1,P2\n",
+        "image,spacing_mm,label,notes\na.png,0,5,benign\nb.png,1,5,malignant\n",
+        "image,spacing_mm,label,notes\na.png,0.5,B,\nb.png,1,5,B\n",
+        "image,label,spacing_mm,notes\na.png,B,0.5,\nb.png,M,1,5,\n",
+        "id,label,a,b\nx,B,0.5,1.5\ny,M,1,5,\n",
+    ],
+)
+def test_a_decimal_comma_never_shifts_a_row(read, text):
+    with pytest.raises(InputError, match=",5 seems to be one number"):
+        read(text)
+
+
+def test_a_row_with_notes_where_others_stop_is_not_shifted(read):
+    data = read("image,spacing_mm,label,patient,notes\na.png,0.5,0,P1\nb.png,1,1,P2,large\n")
+    assert (data.labels, data.patients) == (["0", "1"], ["P1", "P2"])
+
+
+def test_pyradiomics_label_is_the_value_in_the_mask(read):
+    text = "ID,Label,outcome,original_glcm_Id\na,1,B,0.5\nb,2,M,0.25\nc,2,B,0.75\n"
+    table = read(text)
+    assert (table.labels, table.feature_names) == (["B", "M", "B"], ["original_glcm_Id"])
+    assert read(text, label="Label").labels == ["1", "2", "2"]
+    with pytest.raises(InputError, match="Both 'label' and 'outcome'"):
+        read(text.replace("Label", "label"))
+    coded = read(text.replace("a,1", "a,0"))
+    assert coded.labels == ["0", "2", "2"]
+    assert coded.notes == ("The label is 'Label'. If it is 'outcome', name that with --label.",)

@@ -1,19 +1,24 @@
 """The audit: which rows belong together, and what could make a study of them misleading."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.data.cases import CaseList
+from cadgui.data.identifiers import ROW_NUMBER
 from cadgui.data.tables import FeatureTable
+from cadgui.imaging.scanning import bare_name
 from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.findings import Audit, AuditFinding, Kind
 from cadgui.study.audit.groups import RowComparison, by_key, extended, merged, repeated
 from cadgui.study.audit.images import compare_images
-from cadgui.study.audit.patients import by_name_affix
-from cadgui.study.audit.shortcuts import shortcuts
+from cadgui.study.audit.leaks import leaks
+from cadgui.study.audit.patients import by_id_without_view, by_name_affix, by_row_above
+from cadgui.study.audit.shortcuts import shortcuts, tells_of_acquisition
 from cadgui.study.audit.tables import compare_rows
 
 _ONE_SCAN_SHARE = 0.8
@@ -50,6 +55,7 @@ def audit(data: CaseList | FeatureTable, report: ProgressCallback = silent) -> A
                 findings.append(_finding("repeated patients", text, sets))
             groups = joined
         findings += shortcuts(compared.confounders, classes[read], groups[read])
+    findings += _leak_findings(data, classes, groups)
     findings += _one_scan_findings(classes, groups)
     findings.sort(key=lambda finding: not finding.serious)
     return Audit(findings=tuple(findings), groups=tuple(groups.tolist()))
@@ -74,16 +80,50 @@ def _patient_findings(given: list[str] | None, patients: Array) -> Iterator[Audi
 def _inferred_patients(
     data: CaseList | FeatureTable, compared: RowComparison, classes: Array
 ) -> Iterator[tuple[str, Array]]:
-    """Other signs of a shared patient. A patient column that is filled in is believed."""
-    names, patients = data.names, data.patients or [""] * len(data.names)
-    # A table whose case names repeat has them for its patients, and they may still share a part.
-    named_by_case = isinstance(data, FeatureTable) and patients == names
-    if all(patients) and not named_by_case:
+    """Other signs of a shared patient. Where each row names one, only views of it are sought."""
+    rows, names = compared.rows, data.names
+    # The second outline on an image is called NAME #2.
+    names = [re.sub(r" #\d+$", "", names[row]) for row in rows]
+    given = data.patients
+    patients = [given[row] if given else "" for row in rows]
+    views = "that differ only in a side, view or visit"
+    yield f"have patient IDs {views}", by_id_without_view(patients)
+    # Case names or images that repeat stand in for the patients, and may still share a part.
+    images = [data.cases[row].path.name for row in rows] if isinstance(data, CaseList) else names
+    stand_in = patients == names or [re.split(r"[/\\]", name)[-1] for name in patients] == images
+    if all(patients) and not stand_in:
         return
     yield from compared.likely_patients.items()
-    read = [names[row] for row in compared.rows]
-    by_name = by_name_affix(read, classes.tolist(), compared.signatures, compared.identical)
+    yield "have one name", by_key(names)
+    bare = [_bare(name, label) for name, label in zip(names, classes.tolist(), strict=True)]
+    yield f"have names {views}", by_id_without_view(bare)
+    if given and data.column_roles:
+        yield "seem to continue the patient of the row above", by_row_above(patients)
+    by_name = by_name_affix(names, classes.tolist(), compared.signatures, compared.identical)
     yield "share part of their names, and are clearly more alike than other rows", by_name
+
+
+def _bare(name: str, label: str) -> str:
+    """A name without its extension and its class's folder: a patient can be in two classes."""
+    *folders, last = re.split(r"[/\\]", name)
+    folders = [folder for folder in folders if folder.casefold() != label.casefold()]
+    return "/".join([*folders, bare_name(Path(last))])
+
+
+def _leak_findings(
+    data: CaseList | FeatureTable, classes: Array, groups: Array
+) -> Iterator[AuditFinding]:
+    """Unused columns about the acquisition are left to the more sensitive test for shortcuts."""
+    unused = [
+        column
+        for column, role in data.column_roles.items()
+        if role.startswith("not used") and role != ROW_NUMBER and not tells_of_acquisition(column)
+    ]
+    if isinstance(data, CaseList):
+        texts = {column: [case.columns[column] for case in data.cases] for column in unused}
+        return leaks([], np.empty((len(classes), 0)), texts, classes, groups)
+    texts = {column: data.unused[column] for column in unused}
+    return leaks(data.feature_names, data.values, texts, classes, groups)
 
 
 def _duplicate_findings(

@@ -12,6 +12,7 @@ Kind = Literal[
     "no patient column",
     "one scan per class",
     "shortcut",
+    "leak",
     "unreadable",
 ]
 

@@ -12,11 +12,13 @@ from cadgui.arrays import Array, Mask
 from cadgui.data.batch import each_case
 from cadgui.data.case_cache import cached
 from cadgui.data.cases import Case
-from cadgui.data.loading import load_case
+from cadgui.data.loading import image_files, load_case
+from cadgui.imaging.header import Header
+from cadgui.imaging.reading import read_image
 from cadgui.paths import cache_folder, code_stamp
 from cadgui.progress import ProgressCallback
 from cadgui.study.audit.groups import RowComparison, by_key, merged
-from cadgui.study.audit.patients import consecutive_slices
+from cadgui.study.audit.patients import by_id_without_view, consecutive_slices
 from cadgui.study.audit.shortcuts import acquisition_columns, dates_in_order
 from cadgui.study.audit.similar_images import same_scenes, signatures, thumbnail
 
@@ -28,7 +30,7 @@ def compare_images(
     cases: list[Case], labels: Array, report: ProgressCallback
 ) -> RowComparison | None:
     """Return None if no case can be read."""
-    cache = cache_folder() / "audit" / code_stamp("imaging", "data", "study/audit")
+    cache = cache_folder() / "thumbnails" / code_stamp("imaging", "data", "study/audit")
     outcomes = each_case(partial(_cached_summary, cache), cases, "Checking images", report)
     read = {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, dict)}
     if not read:
@@ -47,7 +49,9 @@ def compare_images(
         likely_patients={
             "come from one file": by_key((case.path, case.series) for case in cases),
             "share a patient or study in their DICOM headers": merged(
-                _by_header(seen["patient"]), _by_header(seen["study"])
+                _by_header(seen["patient"]),
+                by_id_without_view(seen["patient"].tolist()),
+                _by_header(seen["study"]),
             ),
             "look like consecutive slices of a scan": consecutive_slices(patterns, labels),
         },
@@ -63,11 +67,23 @@ def compare_images(
 
 
 def _cached_summary(cache: Path, case: Case) -> dict[str, Array]:
-    return cached(case, cache, "", lambda _: _summary(case))
+    """The header's identifiers and date are never cached, so they are read afresh."""
+    summary = cached(case, cache, "", lambda _: _summary(case))
+    header = read_image(image_files(case)).header if summary["has_origin"] else Header()
+    return summary | {name: np.array(text) for name, text in _origin(header).items()}
+
+
+def _origin(header: Header) -> dict[str, str]:
+    return {
+        "patient": header.patient_id,
+        "study": header.study_uid,
+        "date": header.date,
+        "scanner": header.scanner,
+    }
 
 
 def _summary(case: Case) -> dict[str, Any]:
-    """What is compared of one image. The header's identifiers are kept only as digests."""
+    """What is compared of one image."""
     image, mask = load_case(case).on_frame()
     header, measured = image.header, image.measured
     pixels = image.pixels.astype(np.float32, order="C")
@@ -79,11 +95,8 @@ def _summary(case: Case) -> dict[str, Any]:
         "thumbnail": thumbnail(pixels),
         "shape": np.array(pixels.shape, float),
         "background": _background(pixels, mask),
-        "patient": header.patient_id and _digest(header.patient_id.encode()),
-        "study": header.study_uid and _digest(header.study_uid.encode()),
         "file_type": header.file_type,
-        "date": header.date,
-        "scanner": header.scanner,
+        "has_origin": any(_origin(header).values()),
     }
 
 

@@ -1,6 +1,7 @@
 """Inferring patients where no column names them: from the rows' names, or as slices of a scan."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -20,6 +21,59 @@ _NEIGHBOURS = 4
 _REACH = 3
 """Rows this far apart may be linked, so that a stray picture does not break the chain."""
 _LEAST_CORRELATION = 0.5
+_VIEW = re.compile(
+    r"(?<![a-z])(left|right|[lr]?(cc|mlo))(?![a-z])|(?<=\d)[\W_]?[lr]t?(?![a-z\d])"
+    r"|(mass|calc)-(training|test)_"  # CBIS-DDSM lists one woman under several of these.
+)
+_FEWEST_SHARING_A_SUFFIX = 3
+_MOST_VIEWS = 16
+_LONGEST_GAP = 10
+
+
+def by_id_without_view(ids: list[str]) -> Array:
+    """Group IDs that differ only in a side, view or visit, as P017_LEFT_CC and P017_LEFT_MLO do.
+
+    That is a word for one, or whatever follows the ID's longest number in many patients' IDs.
+    """
+    by_word = {name: _without_view_words(name) for name in set(ids) - {""}}
+    by_suffix = {name: _without_suffix(*parts) for name, parts in by_word.items()}
+    stems_with = Counter(view for _, view in set(by_suffix.values()) if view)
+    recurring = sum(count for count in stems_with.values() if count >= _FEWEST_SHARING_A_SUFFIX)
+    parts = by_suffix if 2 * recurring > stems_with.total() else by_word
+    views = Counter(stem for stem, _ in set(parts.values()))
+    stems = {name: stem for name, (stem, _) in parts.items() if 1 < views[stem] <= _MOST_VIEWS}
+    return by_key(map(stems.get, ids))
+
+
+def _without_view_words(name: str) -> tuple[str, str]:
+    """Split "P17_LEFT_CC_2" into "p17 2" and "left cc"."""
+    text = name.casefold()
+    views = [found[0] for found in _VIEW.finditer(text)]
+    return " ".join(re.findall(r"[^\W_]+", _VIEW.sub(" ", text))), " ".join(views)
+
+
+def _without_suffix(stem: str, view: str) -> tuple[str, str]:
+    """Move what follows the longest number into the view."""
+    words = stem.split()
+    digits = [max(map(len, re.findall(r"\d+", word)), default=0) for word in words]
+    end = len(words) - digits[::-1].index(max(digits)) if words else 0
+    # In a trial's 1001-003, the last number is the patient within a site.
+    while end < len(words) and re.fullmatch(r"\d\d+", words[end]):
+        end += 1
+    return " ".join(words[:end]), " ".join([*words[end:], view]).strip()
+
+
+def by_row_above(patients: list[str]) -> Array:
+    """Group rows without a patient with the row above, as merged cells leave them in a CSV file.
+
+    Only where the first row has a patient, no patient is written twice, and the gaps are short.
+    """
+    rows = np.arange(len(patients))
+    given = [row for row in rows if patients[row]]
+    if not patients[0] or len(set(patients) - {""}) < len(given):
+        return rows
+    above = np.array(given)[np.searchsorted(given, rows, side="right") - 1]
+    return above if max(rows - above) <= _LONGEST_GAP else rows
 
 
 def by_name_affix(names: list[str], classes: list[str], points: Array, identical: Array) -> Array:

@@ -25,14 +25,17 @@ _MOST_PATIENTS = 1500
 _FOLDS = 5
 
 
+def tells_of_acquisition(column: str) -> bool:
+    return bool(re.search(_ACQUISITION, plain_name(column)))
+
+
 def acquisition_columns(columns: Mapping[str, Sequence[object]]) -> dict[str, Array]:
     """Those columns that tell of the acquisition. Others, such as age, may rightly predict."""
     found = {}
-    for name, values in columns.items():
-        if re.search(_ACQUISITION, plain_name(name)):
-            cells = list(map(str, values))
-            is_date = re.search("date|year", plain_name(name))
-            found[f"the column {name!r}"] = dates_in_order(cells) if is_date else np.array(cells)
+    for name in filter(tells_of_acquisition, columns):
+        cells = list(map(str, columns[name]))
+        is_date = re.search("date|year", plain_name(name))
+        found[f"the column {name!r}"] = dates_in_order(cells) if is_date else np.array(cells)
     return found
 
 
@@ -47,7 +50,7 @@ def shortcuts(
 ) -> Iterator[AuditFinding]:
     """Report each confounder whose cross-validated AUC is high, and beats every shuffle's."""
     rng = np.random.default_rng(0)
-    rows = _one_row_each(classes, groups, rng)
+    rows = one_row_each(classes, groups, rng)
     names, labels = np.unique(classes[rows], return_inverse=True)
     if len(names) < 2 or not confounders:
         return
@@ -76,7 +79,7 @@ def shortcuts(
                 break
 
 
-def _one_row_each(classes: Array, groups: Array, rng: np.random.Generator) -> Array:
+def one_row_each(classes: Array, groups: Array, rng: np.random.Generator) -> Array:
     """One labelled row a group, so that rows are independent, in classes large enough to test."""
     order = rng.permutation(np.flatnonzero(classes != ""))
     rows = rng.permutation(order[np.unique(groups[order], return_index=True)[1]])

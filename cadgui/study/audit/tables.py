@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import false_discovery_control, rankdata
 
 from cadgui.arrays import Array
+from cadgui.data.identifiers import IDENTIFIER, LIKE_IDENTIFIERS, is_named_as_identifier
 from cadgui.data.tables import FeatureTable
 from cadgui.study.audit.groups import (
     RowComparison,
@@ -15,6 +16,7 @@ from cadgui.study.audit.groups import (
     nearest,
 )
 from cadgui.study.audit.shortcuts import acquisition_columns
+from cadgui.text.numbers import MISSING
 
 _FALSE_ALARMS = 0.01
 """The chance, for a whole table, of joining unrelated rows."""
@@ -46,9 +48,25 @@ def compare_rows(table: FeatureTable, labels: Array) -> RowComparison | None:
         similar=merged(identical, _near(ranks, continuous, identical, labels[rows])),
         same_image=np.arange(len(rows)),
         signatures=ranks,
-        likely_patients={},
+        likely_patients={
+            f"share an ID in the column {name!r}": by_key(cells[row] for row in rows)
+            for name, cells in _id_columns(table).items()
+        },
         confounders={name: cells[rows] for name, cells in acquisition_columns(columns).items()},
     )
+
+
+def _id_columns(table: FeatureTable) -> dict[str, list[str]]:
+    """Unused columns of IDs, such as hospital numbers, with enough values to be patients'."""
+    found = {}
+    for name, cells in table.unused.items():
+        role = table.column_roles[name]
+        is_named = role == "not used: text" and is_named_as_identifier(name)
+        if (is_named or role in (IDENTIFIER, LIKE_IDENTIFIERS)) and "date" not in name.lower():
+            ids = ["" if cell.lower() in MISSING else cell for cell in cells]
+            if len(set(ids)) >= max(_FEWEST_VALUES, len(ids) / 5):
+                found[name] = ids
+    return found
 
 
 def _some_columns(values: Array, columns: Array, most: int) -> Array:

@@ -8,8 +8,10 @@ import pytest
 from cadgui.data.cases import Case, CaseList
 from cadgui.data.sources import read_data
 from cadgui.errors import Cancelled
+from cadgui.files import write_csv
 from cadgui.study.audit import images
 from cadgui.study.audit.checks import audit
+from tests.imaging.dicom_files import write_dicom
 
 
 def scene(seed, shape=(150, 180)):
@@ -168,3 +170,24 @@ def test_no_two_patients_of_breast_usg_are_joined(real_data):
 def test_the_room_predicts_the_label_in_dmr_ir(real_data):
     every_fifth = read_data(real_data / "dmr-ir" / "cases.csv").cases[::5]
     assert any("background" in finding.text for finding in findings(every_fifth, "shortcut"))
+
+
+def test_headers_join_patients_and_show_dates_but_are_never_cached(tmp_path, monkeypatch):
+    monkeypatch.setenv("CADGUI_HOME", str(tmp_path / "home"))
+    rows = []
+    for row in range(64):
+        woman, ill = f"SECRET{row // 2:03}", row // 2 % 2
+        tags = {"StudyDate": f"{2011 + 7 * ill}0315", "StudyInstanceUID": f"1.2.{row}"}
+        tags["PatientID"] = f"{woman}_{('CC', 'MLO')[row % 2]}"
+        write_dicom(tmp_path / f"{row}.dcm", scene(row, (32, 32)).astype(np.uint8), **tags)
+        rows.append({"image": f"{row}.dcm", "label": ill})
+    write_csv(tmp_path / "cases.csv", [*rows, rows[-1]])
+    data = read_data(tmp_path / "cases.csv")
+    found = audit(data)
+    assert found.groups == (*np.arange(64) // 2, 31)
+    assert "the date in the file" in found.findings[0].text
+    assert audit(data) == found
+    for path in (tmp_path / "home").rglob("*.npz"):
+        with np.load(path) as kept:
+            texts = {name for name in kept if kept[name].dtype.kind == "U"}
+        assert texts == {"digest", "outline", "file_type"}

@@ -4,6 +4,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 
 from cadgui.data.sources import read_data
 from cadgui.data.tables import FeatureTable
+from cadgui.files import write_csv
 from cadgui.study.audit.checks import audit
 from cadgui.study.audit.shortcuts import acquisition_columns, shortcuts
 
@@ -112,7 +113,7 @@ def test_a_column_about_the_acquisition_can_be_a_shortcut_but_a_measurement_cann
     values, labels, _ = visits(80, 1, 0, width=3)
     values[:, :2] = labels[:, None]
     found = audit(table(values, labels, columns=["Scanner", "size", "age"]))
-    assert [(f.auc, "'Scanner'" in f.text) for f in found.findings if f.serious] == [(1, True)]
+    assert [(f.auc, "'Scanner'" in f.text) for f in found.findings if f.auc] == [(1, True)]
 
 
 def test_a_tables_site_column_is_tested_though_it_is_no_feature(tmp_path):
@@ -143,3 +144,78 @@ def test_the_repeated_rows_of_panorama_are_found_from_the_values_alone(real_data
     patients = [name[:6] for name in data.names]
     assert same_partition(audit(data).groups, patients)
     assert same_partition(audit(table(data.values, data.labels)).groups, patients)
+
+
+def audited(tmp_path, columns, count=60):
+    """The audit of a table of noise with these further columns."""
+    noise = np.random.default_rng(0).normal(size=(count, 3))
+    columns = {"label": np.arange(count) % 2} | dict(zip("abc", noise.T, strict=True)) | columns
+    write_csv(tmp_path / "t.csv", [{c: v[i] for c, v in columns.items()} for i in range(count)])
+    return audit(read_data(tmp_path / "t.csv"))
+
+
+ILL = np.arange(60) % 2
+SPREAD = np.random.default_rng(1).random(60)
+LEAKS = {
+    "a code": ILL,
+    "a code with two errors": np.where(np.arange(60) < 2, 1 - ILL, ILL),
+    "codes in no order": np.where(ILL, 20, np.where(SPREAD > 0.5, 10, 30)),
+    "a dose that only the ill get": ILL * (1 + SPREAD),
+    "a score": SPREAD - ILL,
+    "a value that only the ill have": np.where(ILL, SPREAD, np.nan),
+    "text": np.where(ILL, "surgery", np.where(SPREAD > 0.5, "watch", "discharge")),
+    "text that only the ill have": [
+        f"report {x:.5f}" * ill for x, ill in zip(SPREAD, ILL, strict=True)
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_column_that_gives_the_label_away_is_named(tmp_path, kind):
+    leak = kinds(audited(tmp_path, {"after": LEAKS[kind]}))["leak"]
+    assert ("'after'" in leak.text, leak.serious) == (True, "text" not in kind)
+    shuffled = np.random.default_rng(0).permutation(LEAKS[kind])
+    assert "leak" not in kinds(audited(tmp_path, {"after": shuffled}))
+
+
+def test_good_measurements_and_wide_noise_are_no_leaks():
+    assert "leak" not in kinds(audit(table(*load_breast_cancer(return_X_y=True))))
+    rng = np.random.default_rng(0)
+    for values in rng.normal(size=(12, 5000)), rng.integers(2, size=(12, 2000)):
+        assert "leak" not in kinds(audit(table(values, np.arange(12) % 2)))
+
+
+@pytest.mark.parametrize("column", ["patient", "id"])
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ("Mass-Training_P_{:05}_LEFT_CC", "Calc-Test_P_{:05}_RIGHT_MLO_1"),
+        ("W{}L", "W{}R"),
+        ("CC-{:03}", "MLO-{:03}"),
+        ("{:04} links", "{:04} rechts"),
+        ("P{:03}", "P{:03}_followup"),
+        ("P{:03}-1", "P{:03}-2"),
+    ],
+)
+def test_views_of_one_patient_share_a_fold(tmp_path, column, forms):
+    ids = [forms[row % 2].format(row // 2) for row in range(60)]
+    assert same_partition(audited(tmp_path, {column: ids}).groups, np.arange(60) // 2)
+
+
+@pytest.mark.parametrize("form", ["100{}-00{}", "site{}_P{}", "TCGA-5{}-A{}X", "TCGA-AO-A0{}{}"])
+def test_patients_of_one_site_stay_apart(tmp_path, form):
+    ids = [form.format(row // 6, row % 6 if "TCGA" not in form else row) for row in range(60)]
+    assert len(set(audited(tmp_path, {"patient": ids}).groups)) == 60
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Hospital Number": 4_100_003 + 977 * (np.arange(60) // 2)},
+        {"patient": [f"P{row}" * (1 - row % 2) for row in range(60)]},
+        {"case": [f"{row // 2}.png" + " #2" * (row % 2) for row in range(60)]},
+    ],
+    ids=["an unused ID", "merged cells saved as CSV", "two outlines on one image"],
+)
+def test_other_signs_of_one_patient(tmp_path, columns):
+    assert same_partition(audited(tmp_path, columns).groups, np.arange(60) // 2)
