@@ -26,6 +26,7 @@ _ROLES = {
     "|split|set|cohort|batch|site|cent(er|re)|group|date|year|status|reason|frame|slice|box|region",
     "diagnostics": "diagnostics.*|generalinfo.*",
 }
+DIAGNOSTICS = "not used: PyRadiomics' diagnostics"
 _NO_FEATURE = {
     "image": "not used: file name",
     "mask": "not used: file name",
@@ -33,10 +34,10 @@ _NO_FEATURE = {
     "patient": "not used: identifier",
     "id": "not used: identifier",
     "bookkeeping": "not used: bookkeeping",
-    "diagnostics": "not used: PyRadiomics' diagnostics",
+    "diagnostics": DIAGNOSTICS,
 }
 # Users put a sequence or a region before PyRadiomics' names, as in T2_diagnostics_...
-_DIAGNOSTICS = re.compile(r"(?<![a-z])(diagnostics|general[\W_]info)[\W_]", re.I)
+_DIAGNOSTICS_NAME = re.compile(r"(?<![a-z])(diagnostics|general[\W_]info)[\W_]", re.I)
 _MOST_LISTED = 40
 # These stand for a missing number, but can be classes.
 _NO_LABEL = MISSING - {"none", "-", "nd"}
@@ -56,8 +57,8 @@ def has_role(column: str, *roles: str) -> bool:
 
 def why_no_feature(column: str) -> str | None:
     """Return the role of a column whose name alone shows that it is no measurement."""
-    if _DIAGNOSTICS.search(column):
-        return _NO_FEATURE["diagnostics"]
+    if _DIAGNOSTICS_NAME.search(column):
+        return DIAGNOSTICS
     if not plain_name(column):
         return "not used: it has no name"
     if not has_role(column):

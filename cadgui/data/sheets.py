@@ -55,9 +55,9 @@ def read_sheet(path: Path) -> Sheet:
         cells = split_cells(lines)
     if not len(cells.text):
         raise InputError("It has no rows.")
-    if table := read_orange(cells):
-        return _declared_sheet(table, notes)
     top = _top_row(cells.text)
+    if table := read_orange(Cells(cells.text[top:], cells.lengths[top:], cells.lines[top:])):
+        return _declared_sheet(table, notes)
     if headings := _feature_headings(cells.text[top:]):
         cells, top = _transposed(cells, top, headings), 0
         notes += ("It has a row for each feature, so its columns are read as the cases.",)

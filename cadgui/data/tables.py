@@ -7,7 +7,7 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.column_names import match_columns
-from cadgui.data.columns import find_column, has_role, why_no_feature
+from cadgui.data.columns import DIAGNOSTICS, find_column, has_role, why_no_feature
 from cadgui.data.identifiers import LIKE_IDENTIFIERS, find_identifiers, is_named_as_identifier
 from cadgui.data.labels import read_labels
 from cadgui.data.roles import Roles
@@ -32,6 +32,12 @@ class FeatureTable:
     notes: tuple[str, ...] = ()
     unused: dict[str, list[str]] = field(default_factory=dict)
     """The text of the columns that have no role, such as a site or a date."""
+
+    @property
+    def doubtful_columns(self) -> list[str]:
+        """Unused columns that another table, or version 0.1.0, may have given a model."""
+        roles = LIKE_IDENTIFIERS, DIAGNOSTICS
+        return [column for column, role in self.column_roles.items() if role in roles]
 
     def including(self, wanted: Iterable[str]) -> "FeatureTable":
         """Return the table with those unused columns as features that a saved model asks for."""

@@ -134,4 +134,4 @@ def _table(path: Path, found: str) -> "FeatureTable":
     table = read_data(path)
     if not isinstance(table, FeatureTable):
         raise InputError(f"{path.name} is no longer a feature table.")
-    return table
+    return table.including(table.doubtful_columns)
