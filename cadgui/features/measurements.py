@@ -29,8 +29,8 @@ class Measurements:
         shown = round(self.longest_diameter, 1)
         return "T1" if shown <= 20 else "T2" if shown <= 50 else "T3"
 
-    def in_words(self) -> list[tuple[str, str]]:
-        """(label, text) pairs."""
+    def in_words(self, breast_cancer: bool = False) -> list[tuple[str, str]]:
+        """(label, text) pairs, with the T category only for a `breast_cancer`."""
         scaled = self.length_unit == "mm"
         sign = _UNIT_SIGNS.get(self.unit, f" {self.unit}")
         pairs = [
@@ -38,7 +38,7 @@ class Measurements:
             ("Area", f"{self.area:,.1f} mm²" if scaled else f"{self.area:,.0f} px"),
             ("Mean value", f"{self.mean:.1f} ± {self.sd:.1f}{sign}"),
         ]
-        if category := self.size_category:
+        if breast_cancer and (category := self.size_category):
             text = f"{category} (breast: {_SIZE_LIMITS[category]}), not a stage"
             pairs.append(("Size category", text))
         return pairs

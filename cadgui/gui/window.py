@@ -89,6 +89,10 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.review.session.save_unfinished_work():
+            self.tabs.setCurrentIndex(REVIEW)
+            event.ignore()
+            return
         settings().setValue("geometry", self.saveGeometry())
         self.hide()  # Jobs may take a moment to reach a place where they can stop.
         self.review.shut_down()

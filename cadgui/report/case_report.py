@@ -9,13 +9,13 @@ from reportlab.platypus import Flowable, KeepTogether
 from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.imaging.image import Image
-from cadgui.model.assessment import Assessment
 from cadgui.model.card import Card
-from cadgui.model.risk import modality_caveat, percentages, track_record
+from cadgui.model.risk import track_record
 from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
 from cadgui.report.evidence import evidence_parts
-from cadgui.report.reading_list import identifying, refusal
+from cadgui.report.reading_list import identifying, refusal, status
 from cadgui.review.assessing import open_model
+from cadgui.review.exports import exported_warnings
 from cadgui.review.records import CaseReview, Lesion, Result, StoredCase
 from cadgui.study.statistics.metrics import METRICS
 
@@ -36,8 +36,6 @@ def write_case_report(
     if identifiers:
         known = {"patient name": image.header.patient_name if image else ""} | identifying(case)
         parts.append(table((), [(k.capitalize(), v) for k, v in known.items() if v], (1, 6)))
-    if image and image.notes:
-        parts.append(notice(" ".join(image.notes)))
     several_frames = image is not None and image.shape[0] > 1
     for frame, pixels in sorted(pictures.items()):
         caption = f"Slice {frame + 1}" if several_frames else ""
@@ -45,7 +43,7 @@ def write_case_report(
             KeepTogether([PdfPicture(pixels, WIDTH, _PICTURE_HEIGHT), text(caption, "label")])
         )
     for lesion in review.lesions:
-        parts += _lesion(case, lesion, several_frames, identifiers)
+        parts += _lesion(review, lesion, several_frames, identifiers)
     results = {f.result.model_source: f.result for f in review.lesions if f.result and f.assessment}
     parts += map(_about, results.values())
     write_pdf(path, f"Report on {case.alias}", parts)
@@ -64,7 +62,7 @@ def _summary(case: StoredCase, image: Image | None) -> str:
 
 
 def _lesion(
-    case: StoredCase, lesion: Lesion, several_frames: bool, identifiers: bool
+    review: CaseReview, lesion: Lesion, several_frames: bool, identifiers: bool
 ) -> Iterator[Flowable]:
     outline, reading, assessment = lesion.outline, lesion.reading, lesion.assessment
     result = lesion.result or Result()
@@ -73,46 +71,27 @@ def _lesion(
         title = f"{outline.name}, slice {outline.frame + 1}" if several_frames else outline.name
     unaided = reading.unaided and f"Before seeing the model: {reading.unaided}"
     views = [("Reader", reading.verdict or "no opinion", unaided)]
-    if assessment:
-        views += [("Model", assessment.verdict, result.model), _probability(assessment)]
+    if risk := lesion.risk:
+        band = risk.band and f"{risk.band.capitalize()}. {risk.basis}"
+        views.append((risk.of[:1].upper() + risk.of[1:], risk.percent, band))
     else:
-        status = result.assessment.status if result.assessment else "not assessed"
-        views.append(("Model", status, refusal(result, identifiers)))
+        views.append(("Model", status(result), refusal(result, identifiers)))
     yield section(title, tiles(views))
+    if risk:
+        yield text(f"Model {result.model}. {risk.verdict}")
     card = _card(result) if assessment else None
-    if warnings := " ".join(_warnings(case, lesion, card)):
+    disagreement = "The reader and the model disagree. " * lesion.disagrees
+    if warnings := disagreement + exported_warnings(review, lesion, identifiers):
         yield notice(warnings)
     if reading.notes:
         yield text(f"Reader's notes: {reading.notes}")
     if assessment and card and (record := track_record(card, assessment)):
         yield text(f"The model's record: {record}")
-    if facts := dict(result.in_words()):
+    if facts := dict(lesion.measured_in_words()):
         widths = [6 + max(map(len, fact)) for fact in facts.items()]
         yield table(list(facts), [list(facts.values())], widths)
     if assessment and assessment.evidence:
         yield KeepTogether(evidence_parts(assessment))
-
-
-def _probability(assessment: Assessment) -> tuple[str, str, str]:
-    title = f"Probability of {assessment.subject}"
-    probability, threshold = percentages(
-        assessment.probabilities[assessment.subject], assessment.threshold
-    )
-    if assessment.threshold is not None:
-        return title, probability, f"The threshold is {threshold}"
-    others = (
-        (name, p) for name, p in assessment.probabilities.items() if name != assessment.subject
-    )
-    return title, probability, ", ".join(f"{name} {percentages(p, None)[0]}" for name, p in others)
-
-
-def _warnings(case: StoredCase, lesion: Lesion, card: Card | None) -> Iterator[str]:
-    if lesion.disagrees:
-        yield "The reader and the model disagree."
-    if assessment := lesion.assessment:
-        yield from assessment.warnings
-    if card and (condition := modality_caveat(card, case.modality)):
-        yield condition
 
 
 def _card(result: Result) -> Card | None:

@@ -26,15 +26,15 @@ def evidence_parts(assessment: Assessment) -> list[Flowable]:
         )
         for item in shown
     ]
-    header = ("Feature", "Value", "Against training cases", "", "Push")
+    header = ("Feature", "Value", "Against training cases", "Contribution", "")
     caption = (
         "Boxes hold the middle half of a class and whiskers 90%; the black line is this case. "
-        f"Push is the log-odds that the value adds towards {assessment.subject}."
+        f"The contribution is the log-odds that the value adds towards {assessment.subject}."
     )
     if len(shown) < len(assessment.evidence):
         caption += f" The {len(shown)} strongest features are shown."
     return [
-        table(header, rows, (46, 10, 26, 11, 7), numbers=(4,)),
+        table(header, rows, (44, 10, 26, 13, 7), numbers=(4,)),
         key([(series(index), name) for index, name in enumerate(assessment.probabilities)]),
         text(caption, "caption"),
     ]

@@ -4,7 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cadgui.files import write_csv
-from cadgui.review.records import Asymmetry, CaseReview, Lesion, Result, StoredCase
+from cadgui.guard import table_of
+from cadgui.review.exports import exported_warnings
+from cadgui.review.records import CaseReview, Lesion, Result, StoredCase
+from cadgui.review.thermography import Asymmetry
+
+READING_LIST = table_of("case", "lesion", "reader_verdict", "model_verdict", optional=["*"])
 
 
 def write_reading_list(
@@ -13,7 +18,7 @@ def write_reading_list(
     write_csv(
         path,
         (
-            _case(review.case, identifiers) | _lesion(lesion, identifiers)
+            _case(review.case, identifiers) | _lesion(review, lesion, identifiers)
             for review in reviews
             for lesion in review.lesions
         ),
@@ -24,6 +29,12 @@ def identifying(case: StoredCase) -> dict[str, str]:
     """What an export says about a case only when the user asks for identifiers."""
     known = {"name": case.name, "patient": case.patient, "study": case.study, "date": case.date}
     return known | {"path": str(case.path)}
+
+
+def status(result: Result) -> str:
+    if result.hidden:
+        return "hidden until the reader's opinion"
+    return result.assessment.status if result.assessment else "not assessed"
 
 
 def refusal(result: Result, identifiers: bool) -> str:
@@ -43,15 +54,17 @@ def _case(case: StoredCase, identifiers: bool) -> dict[str, object]:
     }
 
 
-def _lesion(lesion: Lesion, identifiers: bool) -> dict[str, object]:
+def _lesion(review: CaseReview, lesion: Lesion, identifiers: bool) -> dict[str, object]:
     outline, reading, assessment = lesion.outline, lesion.reading, lesion.assessment
     result = lesion.result or Result()
-    measured = result.measurements
+    measured, stable = result.measurements, assessment.stable if assessment else None
     return {
         "lesion": outline and outline.name,
         "frame": outline and outline.frame,
         "reader_verdict": reading.verdict,
         "reader_verdict_unaided": reading.unaided,
+        "risk": lesion.risk and str(lesion.risk),
+        "assumed_prevalence": result.prevalence if assessment else None,
         "model_verdict": assessment and assessment.verdict,
         "disagreement": _yes_or_no(lesion.disagrees) if assessment and reading.verdict else None,
         "notes": reading.notes,
@@ -62,12 +75,10 @@ def _lesion(lesion: Lesion, identifiers: bool) -> dict[str, object]:
         "unit": measured and measured.unit,
         **_asymmetry(result.asymmetry),
         "model": result.model,
-        "status": result.assessment.status if result.assessment else "not assessed",
+        "status": status(result),
         "reason": refusal(result, identifiers),
-        "warnings": assessment and " ".join(assessment.warnings),
-        "stable": _yes_or_no(assessment.stable)
-        if assessment and assessment.stable is not None
-        else None,
+        "warnings": exported_warnings(review, lesion, identifiers),
+        "stable": None if stable is None else _yes_or_no(stable),
         "threshold": assessment and assessment.threshold,
         **{f"p_{name}": p for name, p in (assessment.probabilities if assessment else {}).items()},
     }

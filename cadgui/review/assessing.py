@@ -5,18 +5,22 @@ from __future__ import annotations
 import hashlib
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadgui import __version__
+from cadgui.arrays import Mask
 from cadgui.errors import CannotAssess, InputError
 from cadgui.features.measurements import measure
+from cadgui.imaging.image import Image
 from cadgui.model.assessment import Assessment
+from cadgui.model.risk import assumed_prevalence, modality_caveat
 from cadgui.model.shipped import model_path, shipped_models
 from cadgui.progress import Progress, ProgressCallback
+from cadgui.review.display import DisplayFrame
+from cadgui.review.editing import is_clipped
 from cadgui.review.opening import open_case
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import CaseReview, Content, Lesion, Outline, Result, StoredCase
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from cadgui.model.model import Model
 
 DEMO = "demo"
+_RESULT_FIELDS = [field.name for field in fields(Result)]
 _PAUSE_SECONDS = 0.002
 """Lets the window's thread run between a table's rows."""
 
@@ -57,7 +62,12 @@ class ModelLibrary:
         is_phantom = self._phantoms in case.path.parents and not case.modality
         automatic = (source for source in self.sources if source != DEMO or is_phantom)
         sources = (case.model,) if case.model else tuple(automatic)
-        facts = (__version__, case.model, [(it, self._stamps.get(it)) for it in sources])
+        facts = (
+            __version__,
+            _RESULT_FIELDS,
+            case.model,
+            [(it, self._stamps.get(it)) for it in sources],
+        )
         basis = hashlib.sha256(ascii(facts).encode()).hexdigest()
         return CandidateModels(sources, basis, bool(case.model))
 
@@ -98,7 +108,7 @@ def assess(review: CaseReview, content: Content, models: CandidateModels) -> Cas
 def assess_all(
     reviews: Sequence[CaseReview], library: ModelLibrary, report: ProgressCallback
 ) -> int:
-    """Report each case that it assesses, and return how many could not be opened."""
+    """Report each case that it assesses, and return how many are unreadable or have changed."""
     failures = 0
     pairs = ((review, library.candidates(review.case)) for review in reviews)
     queue = [(it, models) for it, models in pairs if not all(map(models.has_assessed, it.lesions))]
@@ -106,66 +116,94 @@ def assess_all(
         report(Progress("Assessing", done, len(queue)))
         time.sleep(_PAUSE_SECONDS)
         try:
-            file = open_case(review.case)
-            case = replace(review.case, content_hash=file.content_hash)
-            report(assess(replace(review, case=case), file.content, models))
+            file = open_case(review.case, report)
+            if file.content_hash != review.case.content_hash:  # The reader must check it first.
+                failures += 1
+            else:
+                report(assess(review, file.content, models))
         except InputError:
             failures += 1
     return failures
 
 
-def _result(outline: Outline | None, image: Content, models: CandidateModels) -> Result:
-    if isinstance(image, dict):
-        return _consult(models, lambda model: not model.recipe, lambda model: model.assess(image))
-    frame = image.frame(outline.frame if outline else 0)
+def _result(outline: Outline | None, content: Content, models: CandidateModels) -> Result:
+    try:
+        if isinstance(content, Image):
+            return _image_result(outline, content, models)
+        return _consult(models, lambda it: not it.recipe, lambda it: it.assess(content))
+    except InputError as error:
+        # An error, whose message may hold a path, and which exports therefore keep to themselves.
+        return Result(assessment=Assessment(status="error", reason=str(error)), basis=models.basis)
+
+
+def _image_result(outline: Outline | None, image: Image, models: CandidateModels) -> Result:
+    frame = image.frame(outline.frame) if outline else DisplayFrame.nearest(image, 0).image
     mask = outline.roi.mask(frame.shape) if outline else None
 
-    def fits(model: Model) -> bool:
+    def suits(model: Model) -> bool | None:
         region = model.recipe and model.recipe.region
         if outline and region in OUTLINE_KINDS and region != outline.kind:
             return False
         # Of a picture that states no modality, the reader should hear why a model turns it down.
-        return model.suits(frame) if frame.modality else model.card.unit == frame.unit
+        might_suit = not frame.modality and model.card.unit == frame.unit
+        return model.suits(frame) or (None if might_suit else False)
 
     def ask(model: Model) -> Assessment | None:
         needs_none = model.recipe and REGIONS[model.recipe.region].ignores_outline
         answers = outline or (needs_none and image.shape[0] == 1) or not model.suits(frame)
         return model.diagnose(frame, mask) if answers else None
 
-    result = _consult(models, fits, ask)
-    if outline and mask is not None:
-        kind = OUTLINE_KINDS.get(outline.kind)
-        with suppress(CannotAssess):  # A model that suits has given the reason already.
-            if not kind:
-                result = replace(result, measurements=measure(frame, mask))
-            if is_thermogram(frame):
-                compare = kind.compare_sides if kind else compare_with_mirror
-                result = replace(result, asymmetry=compare(frame, mask))
-    return result
+    result = _consult(models, suits, ask, frame.modality)
+    is_breast = frame.modality == "MG" or result.prevalence is not None
+    result = replace(result, notes=frame.notes, is_breast=is_breast)
+    return _measured(result, outline, frame, mask) if outline and mask is not None else result
+
+
+def _measured(result: Result, outline: Outline, frame: Image, mask: Mask) -> Result:
+    kind, notes = OUTLINE_KINDS.get(outline.kind), list(result.notes)
+    if is_clipped(outline.roi, frame.shape):
+        notes.append("Part of the outline lies outside the image, and is not measured.")
+    try:
+        if not kind:
+            result = replace(result, measurements=measure(frame, mask))
+        if is_thermogram(frame):
+            sides = (kind.compare_sides if kind else compare_with_mirror)(frame, mask)
+            result, notes = replace(result, asymmetry=sides), [*notes, sides.note]
+    except CannotAssess as refusal:
+        notes.append(f"Some measurements are missing. {refusal}")
+    return replace(result, notes=tuple(filter(None, notes)))
 
 
 def _consult(
     models: CandidateModels,
-    fits: Callable[[Model], bool],
+    suits: Callable[[Model], bool | None],
     ask: Callable[[Model], Assessment | None],
+    modality: str = "",
 ) -> Result:
-    """The first verdict, or else the first refusal. An assessment of None awaits an outline."""
-    refusal = None
-    try:
-        for source, model in load_models(models.sources).items():
-            if isinstance(model, str):
-                if models.chosen:
-                    raise InputError(model)
-            elif models.chosen or fits(model):
-                assessment = ask(model)
-                result = Result(None, model.card.name, assessment, source, models.basis)
-                if assessment is None or assessment.status == "ok":
-                    return result
-                refusal = refusal or result
-    except InputError as error:
-        # An error, whose message may hold a path, and which exports therefore keep to themselves.
-        return Result(assessment=Assessment(status="error", reason=str(error)), basis=models.basis)
-    return refusal or Result(basis=models.basis)
+    """Return the first verdict, or else the first refusal. An assessment of None awaits an outline.
+
+    A model for which `suits` gives None is asked only for its reason, and only if no other suits.
+    """
+    refusals, doubtful, caveats = [], [], []
+    for source, model in load_models(models.sources).items():
+        if isinstance(model, str):
+            if models.chosen:
+                raise InputError(model)
+            caveats.append("A model that you prefer could not be loaded, so this one was used.")
+        elif models.chosen or (is_suited := suits(model)):
+            assessment = ask(model)
+            result = Result(None, model.card.name, assessment, source, models.basis)
+            if assessment is None or assessment.status == "ok":
+                caveats.append(modality_caveat(model.card, modality))
+                prevalence = assumed_prevalence(model.card) if assessment else None
+                return replace(result, caveats=tuple(filter(None, caveats)), prevalence=prevalence)
+            refusals.append(result)
+            caveats.append(f"The model {model.card.name} refused it. {assessment.reason}")
+        elif is_suited is None:
+            doubtful.append((source, model))
+    for source, model in [] if refusals else doubtful[:1]:
+        refusals.append(Result(None, model.card.name, ask(model), source, models.basis))
+    return refusals[0] if refusals else Result(basis=models.basis)
 
 
 @lru_cache(16)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,30 @@ CREATE TABLE results (
 );
 COMMIT;
 """
+# The first release wrote its files without these tables, and ignores them.
+_OPTIONAL_TABLES = """
+BEGIN;
+-- How a revision was made: by which method, from which file, and with what warnings.
+CREATE TABLE IF NOT EXISTS origins (
+    revision INTEGER PRIMARY KEY REFERENCES revisions ON DELETE CASCADE,
+    method TEXT NOT NULL,
+    source TEXT NOT NULL,
+    notes TEXT NOT NULL
+);
+-- Each change of a verdict, with the case's last revision at the time, for undo and redo.
+CREATE TABLE IF NOT EXISTS verdict_edits (
+    edit INTEGER PRIMARY KEY AUTOINCREMENT,
+    case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+    lesion_id INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    follows_edit INTEGER NOT NULL,
+    old TEXT NOT NULL,
+    new TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX IF NOT EXISTS verdict_edits_of_case ON verdict_edits (case_id);
+COMMIT;
+"""
 _NOT_WRITABLE = "cannot be written. Make its folder writable, or open another workspace."
 _NOT_A_WORKSPACE = "is not a cadgui workspace, or is damaged. Open another workspace."
 _CAUSES = {
@@ -72,6 +97,7 @@ class Database:
             if path != NOWHERE:
                 _hold(opened.enter_context(_connect(_lock_file(path))))
             self._connection = opened.enter_context(_connect(path))
+            self._connection.text_factory = partial(bytes.decode, errors="replace")
             self._prepare()
             self.close = opened.pop_all().close
 
@@ -102,6 +128,7 @@ class Database:
         self.run("PRAGMA secure_delete = ON")  # A removed case leaves no name behind.
         if is_new:
             self._connection.executescript(_SCHEMA)
+        self._connection.executescript(_OPTIONAL_TABLES)
         # A read-only file shows itself only on a write: better now than at the first outline.
         self.run(f"PRAGMA user_version = {FORMAT}")
 

@@ -1,11 +1,12 @@
 """From measured values to the colours on screen. Nothing here feeds a measurement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.errors import InputError
 from cadgui.imaging.header import DisplayWindow
 from cadgui.imaging.image import CELSIUS, Image
 
@@ -69,6 +70,8 @@ class DisplayFrame:
     """Its grey or RGB values at full size, then halved again and again."""
     automatic: tuple[DisplayWindow, ...]
     """Windows that follow from its values."""
+    error: str = ""
+    """Why it cannot be decoded. Its values are then a blank of the right size."""
 
     @classmethod
     def of(cls, image: Image, index: int) -> "DisplayFrame":
@@ -87,6 +90,22 @@ class DisplayFrame:
         is_8_bit = values.dtype == np.uint8
         automatic = (DisplayWindow("", 0, 255),) if is_8_bit else _automatic_windows(frame)
         return cls(index, frame, tuple(pyramid), automatic)
+
+    @classmethod
+    def nearest(cls, image: Image, index: int) -> "DisplayFrame":
+        """Return that frame or, if it is missing or damaged, the nearest that can be decoded."""
+        errors = []
+        for other in sorted(range(image.shape[0]), key=lambda it: abs(it - index)):
+            try:
+                return cls.of(image, other)
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def unreadable(self, index: int, error: str) -> "DisplayFrame":
+        """Return a stand-in for another frame of the same image."""
+        blank = self.image.replace(np.full(self.image.shape, np.nan, np.float32))
+        return replace(self, index=index, image=blank, error=error)
 
     @property
     def is_colour(self) -> bool:

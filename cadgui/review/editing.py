@@ -4,6 +4,10 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.imaging.roi import Box, Roi
+from cadgui.review.records import Outline
+
+_UNBOUNDED = (2**30, 2**30)
+_LEAST_DICE = 0.25
 
 
 def moved(roi: Roi, dx: float, dy: float) -> Roi:
@@ -17,11 +21,7 @@ def moved(roi: Roi, dx: float, dy: float) -> Roi:
 
 def extent(roi: Roi, shape: tuple[int, ...]) -> Box:
     """The whole pixels around an outline, within an image of (..., rows, columns)."""
-    if roi.kind == "pixels":
-        runs = np.array(roi.runs).reshape(-1, 3)
-        corners = np.concatenate([runs[:, [1, 0]], runs[:, [2, 0]] + (0, 1)])
-    else:
-        corners = np.array(roi.points)
+    corners = _corners(roi)
     if not len(corners):
         return 0, 0, 0, 0
     size = (shape[-1], shape[-2])
@@ -39,10 +39,25 @@ def overlap(first: Roi, second: Roi, shape: tuple[int, ...]) -> bool:
     return bool((_within(first, box) & _within(second, box)).any())
 
 
+def dice(first: Roi, second: Roi) -> float:
+    _, one, other = _side_by_side(first, second, _UNBOUNDED)
+    return 2 * int((one & other).sum()) / (int(one.sum() + other.sum()) or 1)
+
+
+def same_place(first: Outline, second: Outline) -> bool:
+    """Whether they overlap enough to be two attempts at one lesion."""
+    alike = (first.frame, first.kind) == (second.frame, second.kind)
+    return alike and dice(first.roi, second.roi) >= _LEAST_DICE
+
+
+def is_clipped(roi: Roi, shape: tuple[int, ...]) -> bool:
+    """Whether it reaches more than a pixel past the image's edge."""
+    corners = _corners(roi)
+    return bool(((corners < -1) | (corners > (shape[-1] + 1, shape[-2] + 1))).any())
+
+
 def painted(roi: Roi, stroke: Roi, shape: tuple[int, ...], erase: bool) -> Roi:
-    boxes = np.array([extent(roi, shape), extent(stroke, shape)])
-    box = (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
-    old, new = _within(roi, box), _within(stroke, box)
+    box, old, new = _side_by_side(roi, stroke, shape)
     return moved(Roi.from_mask(old & ~new if erase else old | new), box[0], box[1])
 
 
@@ -52,6 +67,19 @@ def loops(roi: Roi) -> list[Array]:
         return roi.contours()
     top, left, _ = np.min(roi.runs, axis=0).tolist()
     return [loop + np.array([left, top]) for loop in moved(roi, -left, -top).contours()]
+
+
+def _corners(roi: Roi) -> Array:
+    if roi.kind != "pixels":
+        return np.array(roi.points)
+    runs = np.array(roi.runs).reshape(-1, 3)
+    return np.concatenate([runs[:, [1, 0]], runs[:, [2, 0]] + (0, 1)])
+
+
+def _side_by_side(first: Roi, second: Roi, shape: tuple[int, ...]) -> tuple[Box, Mask, Mask]:
+    boxes = np.array([extent(first, shape), extent(second, shape)])
+    box = (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
+    return box, _within(first, box), _within(second, box)
 
 
 def _within(roi: Roi, box: Box) -> Mask:

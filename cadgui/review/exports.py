@@ -1,9 +1,12 @@
 """Outlines as PNG masks, and as a manifest for the Lab. Each export gets a new folder."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +18,17 @@ from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.review.opening import CHANGED, file_problem, open_case
 from cadgui.review.outline_kinds import LESION
-from cadgui.review.records import NO_LESION, UNSURE, CaseReview, Outline, StoredCase
+from cadgui.review.records import (
+    DETECTED,
+    NO_LESION,
+    UNSURE,
+    CaseReview,
+    Lesion,
+    Outline,
+    StoredCase,
+)
+
+_FILE_NAME = re.compile(r"\S*\w\.[A-Za-z][A-Za-z0-9]{1,4}\b")
 
 
 def export_masks(
@@ -24,9 +37,18 @@ def export_masks(
     identifiers: bool = False,
     report: ProgressCallback = silent,
 ) -> Path:
-    """One PNG a lesion, and `cases.csv`: with identifiers a manifest, else only a list."""
+    """One PNG a lesion, and `cases.csv`: with identifiers a manifest, else only a list.
+
+    Warnings about any of them go into `warnings.csv`.
+    """
     folder = _new_folder(parent, "masks")
     rows = _write_masks(folder, reviews, identifiers, report)
+    warnings = [
+        exported_warnings(review, lesion, identifiers)
+        for review in reviews
+        for lesion in review.lesions
+        if lesion.outline
+    ]
     if identifiers:
         _write_manifest(folder, (row for _, _, row in rows))
     else:
@@ -35,6 +57,10 @@ def export_masks(
             for case, outline, row in rows
         )
         write_csv(folder / "cases.csv", listing)
+    if any(warnings):
+        pairs = zip(rows, warnings, strict=True)
+        said = ({"mask": row.name, "warnings": text} for (_, _, row), text in pairs if text)
+        write_csv(folder / "warnings.csv", said)
     return folder
 
 
@@ -47,6 +73,7 @@ def export_for_lab(
         raise InputError("Outline some cases like this one and give your opinion of each first.")
     folder = _new_folder(parent, "lab-cases")
     rows = _write_masks(folder, labelled, False, report)
+    sent = {review.case.id for review in labelled}
     lesions = [lesion for review in labelled for lesion in review.lesions]
     # Without a patient, the image at least keeps its own lesions in one fold.
     cases = (
@@ -54,10 +81,37 @@ def export_for_lab(
         for (case, outline, row), it in zip(rows, lesions, strict=True)
     )
     truths = sum(bool(outline.label) for _, outline, _ in rows)
-    return _write_manifest(folder, cases), (
+    summary = (
         f"{counted(len(rows), 'outline')}, {truths:,} with the label that came with them and "
         f"{len(rows) - truths:,} with your opinion."
     )
+    if left := len(reviews) - len(labelled):
+        summary += f" Left out: {counted(left, 'case')} without a labelled outline."
+    if left := sum(len(it.outlines) for it in reviews if it.case.id in sent) - len(rows):
+        summary += f" Left out of the other cases: {counted(left, 'outline')}."
+    return _write_manifest(folder, cases), summary
+
+
+def exported_warnings(review: CaseReview, lesion: Lesion, identifiers: bool) -> str:
+    """Return a lesion's warnings, which may name files, as an export may show them."""
+    text = " ".join([*review.notes, *lesion.warnings])
+    if identifiers or not text:
+        return text
+    path = review.case.path
+    names = _names_in(path if review.case.members else path.parent) | {path.name}
+    names |= {
+        Path(outline.source).name for outline in lesion.outlines if outline.source != DETECTED
+    }
+    for name in sorted((it for it in names if len(it) > 3 and it in text), key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[a file]", text)
+    return _FILE_NAME.sub("[a file]", text)
+
+
+def input_files(reviews: Iterable[CaseReview]) -> Iterator[Path]:
+    """The images, manifests and masks that these cases came from."""
+    for review in reviews:
+        yield from review.case.files
+        yield from map(Path, [review.case.manifest, *(it.source for it in review.outlines)])
 
 
 def unchanged_image(case: StoredCase) -> Image | None:
@@ -72,7 +126,9 @@ def without_stale_results(review: CaseReview) -> CaseReview:
     """Its file may have changed since the reader last file it."""
     if file_problem(review.case) != CHANGED:
         return review
-    return replace(review, lesions=tuple(replace(it, result=None) for it in review.lesions))
+    lesions = tuple(replace(lesion, result=None) for lesion in review.lesions)
+    note = "Its file has changed, so its results are left out. Open the case and check it."
+    return replace(review, lesions=lesions, notes=(*review.notes, note))
 
 
 def _labelled(review: CaseReview) -> CaseReview:
@@ -88,6 +144,13 @@ def _labelled(review: CaseReview) -> CaseReview:
         if (outline.label or shared or lesion.reading.verdict) not in ("", UNSURE, NO_LESION)
     )
     return replace(review, lesions=tuple(lesions))
+
+
+@lru_cache(4)
+def _names_in(folder: Path) -> frozenset[str]:
+    with suppress(OSError):
+        return frozenset(entry.name for entry in os.scandir(folder) if entry.is_file())
+    return frozenset()
 
 
 def _file_stem(case: StoredCase, identifiers: bool) -> str:

@@ -1,4 +1,7 @@
-"""From whatever was dropped to cases. Each file is reported as `Imported` or `NotImported`."""
+"""From whatever was dropped to cases.
+
+Each file is reported as `Imported` or `NotImported`, and whatever else was assumed as a sentence.
+"""
 
 import hashlib
 import os
@@ -23,7 +26,15 @@ from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import DisplayFrame
 from cadgui.review.opening import content_hash, open_case
 from cadgui.review.outline_kinds import OUTLINE_KINDS
-from cadgui.review.records import CaseReview, Imported, NotImported, Outline, StoredCase
+from cadgui.review.records import (
+    DETECTED,
+    CaseReview,
+    Imported,
+    Method,
+    NotImported,
+    Outline,
+    StoredCase,
+)
 from cadgui.segment.cases import load_outlined
 
 MOST_ROWS = 5_000
@@ -38,25 +49,33 @@ def import_paths(
     paths = [_absolute(path) for path in paths]
     found = scan(paths, report)
     images: _Images = {}
+    manifests: dict[tuple[Path, ...], Path] = {}
     for table in (it.path for it in found.skipped if it.kind == "table"):
         try:
-            for files, rows in _read_table(table, paths, report).items():
-                images.setdefault(files, rows)
+            listed = _read_table(table, paths, report)
+            if repeats := listed.keys() & images.keys():
+                reason = f"Another manifest already describes {len(repeats):,} of its images."
+                report(NotImported(table.name, f"{reason} Open it alone to use it for them."))
+            images |= {files: rows for files, rows in listed.items() if files not in repeats}
+            manifests = dict.fromkeys(listed, table) | manifests
         except InputError as error:
             report(_refusal(table, error))
     described = {_absolute(row.mask) for rows in images.values() for row in rows if row.mask}
     described.update(file for files in images for file in files)
-    images |= {
+    loose = {
         files: rows
         for files, rows in _scanned(found).items()
         if described.isdisjoint([files[0], rows[0].path])
     }
+    images |= loose
+    if labels := sorted({rows[0].label for rows in loose.values()} - {""}):
+        report(f"The folders' names ({', '.join(labels)}) were taken as labels, which stay hidden.")
     unused = [it for it in found.skipped if it.kind != "table" and it.path not in described]
     mask_files = {it.path: it.reason for it in unused if it.kind == "mask"}
     for item in unused:
         if item.kind != "mask":
             report(NotImported(item.path.name, item.reason))
-    _import_images(images, mask_files, report)
+    _import_images(images, mask_files, manifests, report)
     for path, reason in mask_files.items():
         if images or current is None:
             report(NotImported(path.name, reason))
@@ -65,7 +84,7 @@ def import_paths(
 
 
 def import_cases(cases: Sequence[Case], report: ProgressCallback) -> None:
-    _import_images(_by_image(cases, report), {}, report)
+    _import_images(_by_image(cases, report), {}, {}, report)
 
 
 def import_outlines(path: Path, review: CaseReview, report: ProgressCallback) -> None:
@@ -76,102 +95,114 @@ def import_outlines(path: Path, review: CaseReview, report: ProgressCallback) ->
             raise InputError("Outlines need an image, and this case is a table's row.")
         is_flat = path.suffix.lower() in (".png", ".bmp", ".jpg", ".jpeg", ".pgm")
         row = Case("", review.case.path, path, frame=review.case.frame if is_flat else None)
-        outlines, notes = _outlines(row, image)
-        if not outlines:
-            raise InputError("It marks no pixel of this image.")
+        outlines = _outlines(row, image, path)
+        if is_flat and image.shape[0] > 1:
+            note = f"Its mask names no slice, and was put on slice {review.case.frame + 1}."
+            outlines = [replace(it, notes=(*it.notes, note)) for it in outlines]
     except InputError as error:
         report(_refusal(path, error))
     else:
-        report(Imported(replace(review.case, notes=notes), _named(outlines, len(review.outlines))))
+        report(Imported(replace(review.case, manifest=""), _named(outlines)))
 
 
-def _import_images(images: _Images, mask_files: dict[Path, str], report: ProgressCallback) -> None:
+def _import_images(
+    images: _Images,
+    mask_files: dict[Path, str],
+    manifests: dict[tuple[Path, ...], Path],
+    report: ProgressCallback,
+) -> None:
     """Removes from `mask_files` the files that found their image."""
     names = Counter(files[0].name for files in images)
-    for done, rows in enumerate(images.values()):
+    for done, (files, rows) in enumerate(images.items()):
         report(Progress("Adding case", done, len(images)))
         try:
-            _import_image(rows, mask_files, names[rows[0].path.name] > 1, report)
+            image = load_image(rows[0])
+            case = _stored(rows, image, names[rows[0].path.name] > 1, manifests.get(files))
+            report(_outlined(case, image, rows, mask_files, report))
         except InputError as error:
             report(_refusal(rows[0].path, error))
 
 
-def _import_image(
-    rows: Sequence[Case], mask_files: dict[Path, str], has_namesake: bool, report: ProgressCallback
-) -> None:
+def _outlined(
+    case: StoredCase,
+    image: Image,
+    rows: Sequence[Case],
+    mask_files: dict[Path, str],
+    report: ProgressCallback,
+) -> Imported:
     """`rows` describe one image. An outline that cannot be read costs only itself."""
-    first = rows[0]
-    image = load_image(first)
-    outlines, notes, refusals = [], list(image.notes), []
-    strays = [it for it in mask_files if image.header.instances and "_mask" not in it.name]
-    for row in (*rows, *(replace(first, mask=it, frame=None, columns={}) for it in strays)):
+    first, outlines = rows[0], []
+    sources = [case.manifest or row.mask or row.path for row in rows]
+    # Rows that come without their manifest, from the Lab, may be only some of its rows.
+    restates = set(map(str, sources)) if case.manifest or not first.columns else set()
+    for row, source in zip(rows, sources, strict=True):
         try:
             if row.calibration != first.calibration:
                 raise InputError("An earlier row gives its image another spacing or temperatures.")
-            found, said = _outlines(row, image)
+            if row.patient != first.patient:
+                raise InputError("An earlier row gives its image to another patient.")
+            outlines += [replace(it, label=row.label) for it in _outlines(row, image, source)]
         except InputError as error:
-            if row.mask not in strays:  # Else it belongs to another image.
-                refusals.append(_refusal(row.mask or row.path, error))
-            continue
-        outlines += [replace(it, label="" if row.mask in strays else row.label) for it in found]
-        notes += said
-        if found and row.mask in strays:
-            del mask_files[row.mask]
+            restates.discard(str(source))
+            report(_refusal(row.mask or row.path, error))
+    for path in [it for it in mask_files if image.header.instances and "_mask" not in it.name]:
+        with suppress(InputError):  # It belongs to another image.
+            outlines += _outlines(Case("", first.path, path), image, path)
+            del mask_files[path]
     outlines = _detected(image, outlines) + outlines
     frame = outlines[0].frame if outlines else first.frame
-    in_range = frame is not None and frame < image.shape[0]
-    shown = DisplayFrame.of(image, frame or 0 if in_range else image.shape[0] // 2)
-    case = replace(
-        _stored(first, image, has_namesake),
-        label=first.label if len({row.label for row in rows}) == 1 else "",
-        frame=shown.index,
-        notes=tuple(dict.fromkeys(notes)),
-    )
-    for event in (Imported(case, _named(outlines), shown.thumbnail()), *refusals):
-        report(event)
+    shown = DisplayFrame.nearest(image, image.shape[0] // 2 if frame is None else frame)
+    case = replace(case, frame=shown.index)
+    return Imported(case, _named(outlines), shown.thumbnail(), tuple(restates))
 
 
-def _outlines(row: Case, image: Image) -> tuple[list[Outline], tuple[str, ...]]:
-    """With their notes. A manifest's row means one region, and a loose mask file all of its own."""
+def _outlines(row: Case, image: Image, source: Path | str) -> list[Outline]:
+    """A manifest's row means one region, and a loose mask file all of its own."""
     regions: Iterable[OutlinedImage] = ()
     if row.mask and not row.columns:
         regions = load_regions(row, image)
     elif row.mask or row.box or row.frame is not None:
         regions = [load_outlined(row, image)]
-    outlines: list[Outline] = []
-    notes: list[str] = []
+    method: Method = "semi-automatic" if row.box and not row.mask else ""
+    outlines = []
     for region in regions:
         frame, mask = region.on_frame()
         if mask is not None and mask.any():
-            outlines.append(_outline(mask, region.frame, image, region.region))
-            notes += frame.notes
-    return outlines, tuple(dict.fromkeys(notes))
+            outline = _outline(mask, region.frame, image, region.region)
+            notes = (*outline.notes, *(note for note in frame.notes if note not in image.notes))
+            outlines.append(replace(outline, method=method, source=str(source), notes=notes))
+    if row.mask and not outlines:
+        raise InputError("It marks no pixel of its image, so it gave no outline.")
+    return outlines
 
 
 def _outline(mask: Mask, frame: int, image: Image, name: str) -> Outline:
     for key, kind in OUTLINE_KINDS.items():
         if kind.suits(image) and kind.matches(mask):
-            return Outline(kind.title, frame, Roi.from_mask(mask), key)
+            note = f"By its shape, the mask was taken for the {kind.title.lower()}."
+            return Outline(kind.title, frame, Roi.from_mask(mask), key, notes=(note,))
     return Outline(name, frame, Roi.from_mask(mask))
 
 
 def _detected(image: Image, given: list[Outline]) -> list[Outline]:
     """Return the anatomy that this image's models need, and that did not come with it."""
     return [
-        Outline(kind.title, 0, Roi.from_mask(mask), key)
+        Outline(kind.title, 0, Roi.from_mask(mask), key, method="automatic", source=DETECTED)
         for key, kind in OUTLINE_KINDS.items()
         if kind.suits(image) and image.shape[0] == 1 and all(it.kind != key for it in given)
         if (mask := kind.detect(image)) is not None
     ]
 
 
-def _stored(row: Case, image: Image, has_namesake: bool) -> StoredCase:
-    header = image.header
+def _stored(
+    rows: Sequence[Case], image: Image, has_namesake: bool, manifest: Path | None
+) -> StoredCase:
+    row, header = rows[0], image.header
     files = tuple(dict.fromkeys(map(_absolute, header.files)))
     path = Path(os.path.commonpath(files))
     patient = row.patient or header.patient_id or header.patient_name
     name = (header.series if path.is_dir() else "") or bare_name(path) or path.name
-    if len(row.label) > 1 and row.label.casefold() in name.casefold():
+    if any(len(it.label) > 1 and it.label.casefold() in name.casefold() for it in rows):
         name = ""  # It would give the label away, so the alias stands in.
     elif has_namesake and not (patient or row.label):
         name = f"{path.parent.name}/{name}"
@@ -180,7 +211,11 @@ def _stored(row: Case, image: Image, has_namesake: bool) -> StoredCase:
             name,
             path,
             calibration=row.calibration,
+            label=row.label if len({it.label for it in rows}) == 1 else "",
             patient=patient,
+            notes=row.notes,
+            manifest=str(manifest or ""),
+            given_calibration=row.calibration,
             members=_members(files),
             content_hash=content_hash(files),
             study=header.study,
@@ -193,8 +228,8 @@ def _members(files: tuple[Path, ...]) -> tuple[str, ...]:
     return tuple(file.name for file in files) if files[1:] else ()
 
 
-def _named(outlines: Sequence[Outline], after: int = 0) -> tuple[Outline, ...]:
-    numbers = count(after + 1)
+def _named(outlines: Sequence[Outline]) -> tuple[Outline, ...]:
+    numbers = count(1)
     return tuple(replace(it, name=it.name or f"Lesion {next(numbers)}") for it in outlines)
 
 
@@ -210,6 +245,11 @@ def _read_table(table: Path, dropped: list[Path], report: ProgressCallback) -> _
         inside = [it for it in data.cases if folders & set(_absolute(it.path).parents)]
         if table not in dropped and not any(it.mask or it.box or it.label for it in inside):
             raise InputError("It lists files, with no mask, box or label for these images.")
+        if table not in dropped and (outside := len(data.cases) - len(inside)):
+            reason = f"{outside:,} of its rows list images outside the folder that was opened."
+            report(NotImported(table.name, f"{reason} Open it alone to add them."))
+        for note in data.notes:
+            report(note)
         return _by_image(data.cases if table in dropped else inside, report)
     if table not in dropped:
         raise InputError("It is a table of features. Open it on its own to assess its rows.")
@@ -218,13 +258,15 @@ def _read_table(table: Path, dropped: list[Path], report: ProgressCallback) -> _
             f"It has {len(data.names):,} rows, and the worklist takes {MOST_ROWS:,} from a table. "
             "Assess it with `cadgui diagnose`."
         )
-    found = content_hash([table])
+    for note in data.notes:
+        report(note)
+    shared = StoredCase("", table, content_hash=content_hash([table]), manifest=str(table))
     for row, name in enumerate(data.names):
         patient = data.patients[row] if data.patients else ""
         if data.problems[row]:
             report(NotImported(name, data.problems[row]))
         else:
-            report(Imported(StoredCase(name, table, patient=patient, row=row, content_hash=found)))
+            report(Imported(replace(shared, name=name, patient=patient, row=row)))
     return {}
 
 

@@ -1,23 +1,22 @@
-"""The order and filter of the worklist, and what it says of each case."""
+"""The order and filter of the worklist, and the summaries of work on it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from cadgui.model.assessment import Assessment
-from cadgui.phrases import counted
-from cadgui.review.records import CaseReview, StoredCase
+from cadgui.phrases import counted, joined
+from cadgui.review.corrections import KEPT_OUTLINE
+from cadgui.review.records import CaseReview, Lesion, NotImported, StoredCase
 from cadgui.review.workspace import Workspace
 
 _STATES = ("in progress", "unread", "done")
 
 
-def highest_risk(review: CaseReview) -> Assessment | None:
-    """Return the assessment with the highest probability."""
-    assessments = filter(None, (lesion.assessment for lesion in review.lesions))
-    return max(assessments, key=_probability, default=None)
+def highest_risk(review: CaseReview) -> Lesion:
+    return max(review.lesions, key=_probability)
 
 
 def disagrees(workspace: Workspace, case: StoredCase) -> bool:
@@ -32,11 +31,41 @@ def assessment_summary(reviews: Sequence[CaseReview], failures: int) -> str:
     refused = len(reviews) - assessed - bare - failures
     text = f"{assessed:,} of {counted(len(reviews), 'case')} assessed."
     text += f" {bare:,} without an outline." if bare else ""
-    text += f" {failures:,} could not be opened." if failures else ""
+    text += f" {failures:,} could not be opened, or changed on disk." if failures else ""
     return text + (f" {refused:,} that no model accepts." if refused > 0 else "")
 
 
-def _probability(assessment: Assessment | None) -> float:
+@dataclass
+class ImportSummary:
+    """What one import has done so far."""
+
+    cases: int = 0
+    refused: list[NotImported] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    corrected: Counter[str] = field(default_factory=Counter)
+    """How many known cases had each fact replaced."""
+
+    def __str__(self) -> str:
+        """What the reader must hear of it, which is nothing if all went as expected."""
+        said = []
+        if self.refused:
+            said.append(f"{self.refused[0].name} was left out. {self.refused[0].reason}")
+        if more := len(self.refused[1:]):
+            said.append(f"{more:,} more are listed under the worklist.")
+        counts = ((name, n) for name, n in self.corrected.items() if name != KEPT_OUTLINE)
+        if facts := [f"the {name} of {counted(n, 'case')}" for name, n in counts]:
+            said.append(f"This replaced {joined(facts)}.")
+        if kept := self.corrected[KEPT_OUTLINE]:
+            said.append(
+                f"In {counted(kept, 'case')}, an outline that you worked on stays as it is."
+            )
+        if not (self.cases or self.refused):
+            said.append("There was nothing to open there.")
+        return " ".join(dict.fromkeys([*said, *self.remarks]))
+
+
+def _probability(lesion: Lesion) -> float:
+    assessment = lesion.assessment
     return assessment.probabilities[assessment.subject] if assessment else -1
 
 

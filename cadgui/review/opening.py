@@ -4,6 +4,7 @@ The readers are imported on first use, because the window loads this module befo
 """
 
 import hashlib
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -23,40 +24,54 @@ if TYPE_CHECKING:
     from cadgui.data.tables import FeatureTable
 
 CHANGED = "File has changed"
+_MOST_KEPT = 5
+_kept: dict[object, FileContent] = {}
+_decoding = threading.Lock()
 
 
-def open_case(case: StoredCase) -> FileContent:
-    """The last few stay in memory, so that paging is instant."""
+def open_case(case: StoredCase, report: ProgressCallback = silent) -> FileContent:
+    """The last few stay in memory, so that paging is instant.
+
+    Images are decoded one at a time, so a job that is cancelled while it waits decodes nothing.
+    """
     if _is_missing(case):
         raise InputError("Its file has been moved, renamed or deleted. The outlines are kept.")
     with errors_about(case.path):
-        found = content_hash(case.files)
+        found = content_hash(case.files, report)
     if case.row is not None:
         table = _table(case.path, found)
         # In a changed table, the same place may now hold somebody else.
         if table.names[case.row : case.row + 1] != [case.name]:
-            raise InputError("Its table has changed, and this row is no longer where it was.")
+            raise InputError("Its table has changed, and this row has moved. Open the table again.")
         values = table.values[case.row].tolist()
         return FileContent(dict(zip(table.feature_names, values, strict=True)), found)
     # Without the reader's progress, which must not empty the cache.
     bare = Case("", case.path, calibration=case.calibration, members=case.members, notes=case.notes)
-    file = _image(bare, found)
-    if case.frame and isinstance(image := file.content, Image):
-        return replace(file, frame=DisplayFrame.of(image, min(case.frame, image.shape[0] - 1)))
-    return file
+    key = (bare, found, case.frame)
+    if file := _kept.get(key):
+        return file
+    with _decoding:
+        report(None)
+        if key not in _kept:
+            image = _image(bare, found)
+            report(None)
+            _kept[key] = FileContent(image, found, DisplayFrame.nearest(image, case.frame))
+        for stale in list(_kept)[:-_MOST_KEPT]:
+            del _kept[stale]
+        return _kept[key]
 
 
 def preload(cases: Sequence[StoredCase], report: ProgressCallback) -> None:
     for case in cases:
-        report(None)
         with suppress(InputError):  # The reader hears of it on reaching the case.
-            open_case(case)
+            open_case(case, report)
 
 
-def content_hash(files: Sequence[Path]) -> str:
+def content_hash(files: Sequence[Path], report: ProgressCallback = silent) -> str:
     """It depends on neither their names nor their order."""
     digests = []
     for file in files:
+        report(None)
         status = file.stat()
         digests.append(_digest(file, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
@@ -118,12 +133,11 @@ def _digest(file: Path, stamp: object) -> bytes:
         return hashlib.file_digest(stream, "sha256").digest()
 
 
-@lru_cache(5)
-def _image(case: Case, found: str) -> FileContent:
+@lru_cache(2)
+def _image(case: Case, found: str) -> Image:
     from cadgui.data.loading import load_image
 
-    image = load_image(case)
-    return FileContent(image, found, DisplayFrame.of(image, 0))
+    return load_image(case)
 
 
 @lru_cache(2)

@@ -20,8 +20,8 @@ class OutlineKind:
     suits: Callable[[Image], bool]
     detect: Callable[[Image], Mask | None]
     """Outlines it on an image that is being imported, if it is plainly there."""
-    propose: Callable[[Image], Mask]
-    """Outlines it at the reader's request, if only roughly."""
+    propose: Callable[[Image], tuple[Mask, str]]
+    """Outlines it at the reader's request, with a warning if that is only a rough start."""
     matches: Callable[[Mask], bool]
     """Whether an imported mask is of this kind."""
     compare_sides: Callable[[Image, Mask], thermography.Asymmetry]

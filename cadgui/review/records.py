@@ -1,21 +1,26 @@
 """What the workspace holds, as immutable values that are safe to hand to another thread."""
 
-from dataclasses import dataclass
-from itertools import count
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import Literal
 
-from cadgui.data.cases import Case
+from cadgui.data.cases import Case, ImageCalibration
 from cadgui.features.measurements import Measurements
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.model.assessment import Assessment
+from cadgui.model.risk import Risk, describe_risk
 from cadgui.review.display import DisplayFrame
 from cadgui.review.outline_kinds import LESION
 from cadgui.review.thermography import Asymmetry
 
 State = Literal["unread", "in progress", "done"]
+Method = Literal["manual", "semi-automatic", "automatic", ""]
 UNSURE = "unsure"
 NO_LESION = "no lesion"
+DETECTED = "cadgui"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +44,11 @@ class StoredCase(Case):
     """The day, YYYY-MM-DD, on which the reader last worked on it."""
     flagged: bool = False
     model_shown: bool = False
-    """Whether a model's verdict has ever been on view."""
+    """Whether a model's assessment or proposal has ever been on view."""
+    manifest: str = ""
+    """The path of the manifest or table that last described it."""
+    given_calibration: ImageCalibration = field(default_factory=ImageCalibration)
+    """What that manifest gave, which the reader may since have replaced."""
     id: int = 0
     """Zero until the workspace has stored it."""
 
@@ -62,6 +71,20 @@ class Outline:
     lesion_id: int = 0
     """Zero, like `revision`, until the workspace has stored it."""
     revision: int = 0
+    method: Method = ""
+    """How it was drawn. Empty where that is unknown, as for an imported mask."""
+    source: str = ""
+    """The path of the manifest or mask file, or DETECTED, for a revision that was imported."""
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out in making it."""
+
+
+def free_name(outlines: Iterable[Outline], wanted: str = "") -> str:
+    """Return `wanted`, or if that is empty or taken, the first free name like Lesion 2."""
+    taken = {"", *(outline.name for outline in outlines)}
+    stem = re.sub(r" \d+$", "", wanted) or "Lesion"
+    names = chain([wanted], (f"{stem} {number}" for number in count(1)))
+    return next(name for name in names if name not in taken)
 
 
 @dataclass(frozen=True)
@@ -90,16 +113,23 @@ class Result:
     asymmetry: Asymmetry | None = None
     hidden: bool = False
     """Whether it has an assessment that is kept from a second reader."""
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out in reading the image and measuring the outline."""
+    caveats: tuple[str, ...] = ()
+    """What was assumed in choosing the model."""
+    is_breast: bool = False
+    """Whether the image is known to be of a breast."""
+    prevalence: float | None = None
+    """The share of cancers that its probability assumes, if that is given in risk bands."""
 
     @property
     def accepted(self) -> Assessment | None:
         """The assessment, if the model accepted the lesion and came to a verdict."""
         return self.assessment if self.assessment and self.assessment.status == "ok" else None
 
-    def in_words(self) -> list[tuple[str, str]]:
-        """All that was measured, as (label, text) pairs."""
-        parts = (self.measurements, self.asymmetry)
-        return [pair for part in parts if part for pair in part.in_words()]
+    @property
+    def risk(self) -> Risk | None:
+        return describe_risk(self.accepted, self.prevalence) if self.accepted else None
 
 
 @dataclass(frozen=True)
@@ -129,14 +159,34 @@ class Lesion:
         return self.result.accepted if self.result else None
 
     @property
+    def risk(self) -> Risk | None:
+        return self.result.risk if self.result else None
+
+    @property
+    def warnings(self) -> list[str]:
+        """All that must be said beside its result, wherever that is shown."""
+        result, assessment = self.result or Result(), self.assessment
+        texts = [*assessment.warnings, *result.caveats] if assessment else []
+        texts += [*result.notes, *(note for outline in self.outlines for note in outline.notes)]
+        return list(dict.fromkeys(texts))
+
+    def measured_in_words(self) -> list[tuple[str, str]]:
+        """(label, text) pairs. Only what the reader calls a breast cancer has a T category."""
+        result = self.result or Result()
+        is_cancer = result.is_breast and self.reading.verdict.casefold() == "malignant"
+        pairs = result.measurements.in_words(is_cancer) if result.measurements else []
+        return pairs + (result.asymmetry.in_words() if result.asymmetry else [])
+
+    @property
     def disagrees(self) -> bool:
         """Whether the reader chose another of the model's classes, or dismissed its alarm."""
-        chosen, assessment = self.reading.verdict, self.assessment
+        chosen, assessment = self.reading.verdict.casefold(), self.assessment
         if assessment is None:
             return False
         if chosen == NO_LESION:
             return assessment.verdict == assessment.subject and assessment.threshold is not None
-        return chosen in assessment.probabilities and chosen != assessment.verdict
+        classes = map(str.casefold, assessment.probabilities)
+        return chosen in classes and chosen != assessment.verdict.casefold()
 
 
 @dataclass(frozen=True)
@@ -147,15 +197,12 @@ class CaseReview:
     lesions: tuple[Lesion, ...]
     blinded: bool = False
     """Whether its assessments are kept from a second reader, who still owes a verdict."""
+    notes: tuple[str, ...] = ()
+    """Why some of its outlines or results are missing."""
 
     @property
     def outlines(self) -> tuple[Outline, ...]:
         return tuple(lesion.outline for lesion in self.lesions if lesion.outline)
-
-    def free_name(self) -> str:
-        """Return the first of Lesion 1, Lesion 2 and so on that no outline has."""
-        taken = {outline.name for outline in self.outlines}
-        return next(name for n in count(1) if (name := f"Lesion {n}") not in taken)
 
 
 @dataclass(frozen=True)
@@ -166,6 +213,8 @@ class Imported:
     outlines: tuple[Outline, ...] = ()
     thumbnail: bytes = b""
     """A PNG."""
+    restates: tuple[str, ...] = ()
+    """The `Outline.source`s of which it holds every outline for this image."""
 
 
 @dataclass(frozen=True)

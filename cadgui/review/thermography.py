@@ -23,6 +23,7 @@ class Asymmetry:
     second: float
     mirror: Roi | None = None
     """None for the breasts, of which the patient's right is `first`."""
+    note: str = ""
 
     def in_words(self) -> list[tuple[str, str]]:
         """(label, text) pairs."""
@@ -51,12 +52,13 @@ def detect_breasts(image: Image) -> Mask | None:
     return sides[0] | sides[1] if temperatures.size and 25 < np.median(temperatures) < 40 else None
 
 
-def propose_breasts(image: Image) -> Mask:
-    """Return the automatic regions or, where there are none, two ovals to adjust."""
+def propose_breasts(image: Image) -> tuple[Mask, str]:
+    """Return the automatic regions or, where there are none, two ovals with a warning."""
+    if sides := _breasts(image):
+        return sides[0] | sides[1], ""
     _, rows, columns = image.shape
     oval = Roi.ellipse((0.2 * columns, 0.35 * rows, 0.47 * columns, 0.75 * rows)).mask(image.shape)
-    right, left = _breasts(image) or (oval, oval[:, ::-1])
-    return right | left
+    return oval | oval[:, ::-1], "No breasts were found, so these are two ovals. Adjust them."
 
 
 def compare_breasts(image: Image, mask: Mask) -> Asymmetry:
@@ -74,7 +76,8 @@ def compare_with_mirror(image: Image, mask: Mask) -> Asymmetry:
     twice_midline = bounding_box(sides[0])[2] + bounding_box(sides[1])[0] if sides else columns
     source = twice_midline - 1 - np.arange(columns)
     mirror = mask[:, source.clip(0, columns - 1)] & (source >= 0) & (source < columns)
-    return Asymmetry(_mean(image, mask), _mean(image, mirror), Roi.from_mask(mirror))
+    note = "" if sides else "No body midline was found, so the picture's middle stands in for it."
+    return Asymmetry(_mean(image, mask), _mean(image, mirror), Roi.from_mask(mirror), note)
 
 
 def _breasts(image: Image) -> tuple[Mask, Mask] | None:

@@ -1,27 +1,32 @@
 """The reader's work. Every method that changes it has reached the disk when it returns."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import astuple, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from cadgui.data.cases import ImageCalibration
+from cadgui.errors import InputError
 from cadgui.paths import data_folder
+from cadgui.progress import silent
+from cadgui.review.corrections import (
+    are_readers_own,
+    correct_outlines,
+    corrected_case,
+    corrected_facts,
+)
 from cadgui.review.database import Database
 from cadgui.review.history import History
 from cadgui.review.records import (
-    NO_LESION,
     CaseReview,
     FileContent,
     Imported,
     Lesion,
     Outline,
-    Reading,
     Result,
     State,
     StoredCase,
@@ -29,6 +34,11 @@ from cadgui.review.records import (
 
 SUFFIX = ".cadwork"
 _CASE, _RESULT = TypeAdapter(StoredCase), TypeAdapter(Result)
+_SETTINGS: dict[str, TypeAdapter[Any]] = {
+    "case": TypeAdapter(int),
+    "models": TypeAdapter(list[str]),
+}
+_DAMAGED = "Part of this case is damaged in the workspace, and is not shown. Check its outlines."
 
 
 def default_workspace() -> Path:
@@ -46,7 +56,16 @@ class Workspace:
         self.path = path
         self._database = Database(path)
         self._run = self._database.run
-        self._load()
+        self._reviews: dict[int, CaseReview] = {}
+        self.cases: dict[int, StoredCase] = {}
+        self.settings: dict[str, Any] = {}
+        self.damaged: list[str] = []
+        """The records that cannot be read. They stay in the file as they are."""
+        try:
+            self._load()
+        except InputError:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._database.close()
@@ -61,22 +80,25 @@ class Workspace:
         A second reader sees no assessment before giving a verdict on each of its lesions.
         """
         if case_id not in self._reviews:
-            outlines: list[Outline | None] = [*self._history(case_id).outlines()]
-            lesions = tuple(self._lesion(case_id, outline) for outline in outlines or [None])
-            self._reviews[case_id] = CaseReview(self.cases[case_id], lesions)
+            self._reviews[case_id] = self._read(self.cases[case_id])
         review = self._reviews[case_id]
         if not self.second_reader or all(lesion.reading.verdict for lesion in review.lesions):
             return review
-        return CaseReview(review.case, tuple(map(_blinded, review.lesions)), blinded=True)
+        return replace(review, lesions=tuple(map(_blinded, review.lesions)), blinded=True)
 
     def reviews(self, case_ids: Iterable[int] | None = None) -> list[CaseReview]:
         return list(map(self.review, self.cases if case_ids is None else case_ids))
 
     def thumbnail(self, case_id: int) -> bytes:
-        return self._run("SELECT thumbnail FROM cases WHERE id = ?", case_id)[0][0]
+        with suppress(InputError):
+            query = "SELECT CAST(thumbnail AS BLOB) FROM cases WHERE id = ?"
+            return self._run(query, case_id)[0][0] or b""
+        return b""
 
     def can_step(self, case_id: int, undo: bool) -> bool:
-        return bool(self._history(case_id).next_step(undo))
+        with suppress(InputError):
+            return self._history(case_id).can_step(undo)
+        return False
 
     def set(self, name: str, value: object) -> None:
         with self._changing():
@@ -86,26 +108,26 @@ class Workspace:
                 for case_id in self.cases:
                     self._note_model_shown(case_id)
 
-    def add(self, imported: Iterable[Imported]) -> list[int]:
-        """Store cases and return their ids. One that is here already gains only what it lacks."""
+    def add(
+        self, imported: Iterable[Imported], on_corrected: Callable[[str], object] = silent
+    ) -> list[int]:
+        """Store cases and return their ids. `on_corrected` hears of each fact that is replaced."""
         with self._changing():
-            by_place = {(c.path, c.members, c.row): c for c in self.cases.values()}
+            by_place = {_place(case): case for case in self.cases.values()}
             by_content = {(c.content_hash, c.row): c for c in self.cases.values()}
             ids = []
             for item in imported:
                 case = item.case
-                place = (case.path, case.members, case.row)
-                known, twin = by_place.get(place), by_content.get((case.content_hash, case.row))
+                known = by_place.get(_place(case))
+                twin = by_content.get((case.content_hash, case.row))
                 if not known and twin and not twin.files[0].exists():
                     known = replace(twin, path=case.path, members=case.members)
                     del by_content[case.content_hash, case.row]
-                case = self._store(_completed(known, case)) if known else self._insert(item)
-                by_place[place] = case
-                history = self._history(case.id)
-                for outline in item.outlines:
-                    if not history.has_held(outline):
-                        self._record(case.id, outline)
-                ids.append(case.id)
+                case_id = known.id if known else self._insert(item)
+                for fact in self._correct(known, item) if known else ():
+                    on_corrected(fact)
+                by_place[_place(case)] = self.cases[case_id]
+                ids.append(case_id)
             return ids
 
     def remove(self, case_ids: Iterable[int]) -> None:
@@ -127,49 +149,53 @@ class Workspace:
                     self._store(replace(self.cases[case.id], path=case.path))
 
     def note_changed_file(self, case_id: int, file: FileContent) -> None:
-        """Take the file's new content for the case's, which is then no longer done."""
-        case = self.cases[case_id]
-        state: State = "in progress" if case.state == "done" else case.state
-        thumbnail = file.frame.thumbnail() if file.frame else b""
+        """Take the file's new content and header for the case's, which is then no longer done."""
+        case = replace(_reopened(self.cases[case_id]), content_hash=file.content_hash)
         with self._changing():
-            self._store(replace(case, content_hash=file.content_hash, state=state))
-            self._run("UPDATE cases SET thumbnail = ? WHERE id = ?", thumbnail, case_id)
+            if file.frame:
+                image, header = file.frame.image, file.frame.image.header
+                if not case.manifest:
+                    case = replace(case, patient=header.patient_id or header.patient_name)
+                case = replace(case, study=header.study, date=header.date, modality=image.modality)
+                self._set_thumbnail(case_id, file.frame.thumbnail())
+            self._store(case)
 
     def save_outline(self, case_id: int, outline: Outline, deleted: bool = False) -> int:
-        """Add a lesion (id 0), or revise or delete one. Returns its id."""
+        """Add a lesion (id 0), or revise or delete one, as the reader's work. Returns its id."""
         with self._changing():
             self._note_work(case_id)
-            return self._record(case_id, outline, deleted)
+            lesion_id = self._history(case_id).record(replace(outline, source=""), deleted)
+            self._reviews.pop(case_id, None)
+            self._note_model_shown(case_id)
+            return lesion_id
 
     def step(self, case_id: int, undo: bool) -> int:
-        """Undo or redo an edit of the case's outlines, and return the id of its lesion."""
+        """Undo or redo an edit of an outline or a verdict, and return the id of its lesion."""
         with self._changing():
-            self._note_work(case_id)
-            self._reviews.pop(case_id, None)
-            return self._history(case_id).step(undo)
+            lesion_id = self._history(case_id).step(undo)
+            self._note_reading(case_id, lesion_id)
+            return lesion_id
 
     def set_reading(self, case_id: int, lesion_id: int, **parts: str) -> None:
         """Set the `verdict` or `notes` of a lesion, or with lesion 0 of a case without any."""
         with self._changing():
-            reading = replace(self._reading(case_id, lesion_id), **parts)
-            if not self.cases[case_id].model_shown:
-                reading = replace(reading, unaided=reading.verdict)
-            self._store_reading(case_id, lesion_id, reading)
-            self._note_work(case_id)
-            self._note_model_shown(case_id)
+            history = self._history(case_id)
+            history.set_reading(lesion_id, replace(history.reading(lesion_id), **parts))
+            self._note_reading(case_id, lesion_id)
 
     def save_results(self, reviews: Iterable[CaseReview]) -> None:
         """Keep the results of these cases, unless the image has since changed or gone."""
         with self._changing():
             for review in reviews:
                 then, now = review.case, self.cases.get(review.case.id)
-                if not now or _conditions(then) != _conditions(now):
+                if not now or (_content(then), then.model) != (_content(now), now.model):
                     continue
                 for lesion in review.lesions:
                     if lesion.result and not lesion.result.hidden:
                         revision = lesion.outline.revision if lesion.outline else 0
-                        result = _RESULT.dump_json(lesion.result).decode()
-                        self._run("REPLACE INTO results VALUES (?, ?, ?)", now.id, revision, result)
+                        result = self._with_earlier_warning(now.id, revision, lesion.result)
+                        stored = _RESULT.dump_json(result).decode()
+                        self._run("REPLACE INTO results VALUES (?, ?, ?)", now.id, revision, stored)
                 self._reviews.pop(now.id, None)
                 self._note_model_shown(now.id)
 
@@ -177,12 +203,27 @@ class Workspace:
         return History(self._database, case_id)
 
     def _load(self) -> None:
-        self._reviews: dict[int, CaseReview] = {}
-        self.settings = {k: json.loads(v) for k, v in self._run("SELECT * FROM settings")}
-        self.cases = {
-            case_id: _CASE.validate_python(json.loads(facts))
-            for case_id, facts in self._run("SELECT id, facts FROM cases")
-        }
+        for name, value in self._run("SELECT name, value FROM settings"):
+            try:
+                self.settings[name] = _SETTINGS.get(name, TypeAdapter(Any)).validate_json(value)
+            except ValueError:
+                self.damaged.append(f"The setting {name}")
+                if name == "second_reader":  # In doubt, the model stays hidden.
+                    self.settings[name] = True
+        for case_id, facts in self._run("SELECT id, facts FROM cases"):
+            try:
+                self.cases[case_id] = replace(_CASE.validate_python(json.loads(facts)), id=case_id)
+            except (ValueError, TypeError):
+                self.damaged.append(f"case-{case_id:04d}")
+
+    def _read(self, case: StoredCase) -> CaseReview:
+        history = self._history(case.id)
+        try:
+            outlines: list[Outline | None] = [*history.outlines()]
+            lesions = tuple(self._lesion(case.id, outline) for outline in outlines or [None])
+        except InputError:
+            return CaseReview(case, (Lesion(),), notes=(_DAMAGED,))
+        return CaseReview(case, lesions, notes=(_DAMAGED,) * history.damaged)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -194,33 +235,40 @@ class Workspace:
             self.cases, self.settings, self._reviews = cases, settings, {}
             raise
 
-    def _insert(self, item: Imported) -> StoredCase:
+    def _insert(self, item: Imported) -> int:
         query = "INSERT INTO cases (facts, thumbnail) VALUES ('', ?) RETURNING id"
         case = replace(item.case, id=self._run(query, item.thumbnail)[0][0])
-        return self._store(replace(case, name=case.name or case.alias))
+        self._store(replace(case, name=case.name or case.alias))
+        for outline in item.outlines:
+            self._history(case.id).record(outline)
+        return case.id
 
-    def _store(self, case: StoredCase) -> StoredCase:
+    def _correct(self, known: StoredCase, item: Imported) -> list[str]:
+        """Bring a known case up to date, and return the names of the facts that were replaced."""
+        history = self._history(known.id)
+        # The reader's own outlines and opinions, back from the Lab, are not facts about the case.
+        is_echo = not item.case.manifest and are_readers_own(history, item.outlines)
+        case = known if is_echo else corrected_case(known, item.case)
+        facts = [*corrected_facts(known, case), *correct_outlines(history, item)]
+        self._reviews.pop(case.id, None)
+        self._store(_reopened(case) if "outline" in facts else case)
+        if item.thumbnail and case.calibration == item.case.calibration:
+            self._set_thumbnail(case.id, item.thumbnail)
+        return list(dict.fromkeys(facts))
+
+    def _set_thumbnail(self, case_id: int, thumbnail: bytes) -> None:
+        self._run("UPDATE cases SET thumbnail = ? WHERE id = ?", thumbnail, case_id)
+
+    def _store(self, case: StoredCase) -> None:
         facts = json.dumps(_CASE.dump_python(case), default=str)
         self._run("UPDATE cases SET facts = ? WHERE id = ?", facts, case.id)
         old = self.cases.get(case.id, case)
-        if (old.content_hash, old.calibration) != (case.content_hash, case.calibration):
+        if _content(old) != _content(case):
             self._run("DELETE FROM results WHERE case_id = ?", case.id)
             self._reviews.pop(case.id, None)
         elif case.id in self._reviews:
             self._reviews[case.id] = replace(self._reviews[case.id], case=case)
         self.cases[case.id] = case
-        return case
-
-    def _record(self, case_id: int, outline: Outline, deleted: bool = False) -> int:
-        first = self.review(case_id).lesions[0]
-        lesion_id = self._history(case_id).record(outline, deleted)
-        if not first.outline:  # What was said before any outline is about the first.
-            reading = first.reading
-            if reading.verdict == NO_LESION:
-                reading = Reading(notes=reading.notes)
-            self._store_reading(case_id, lesion_id, reading)
-        self._reviews.pop(case_id, None)
-        return lesion_id
 
     def _lesion(self, case_id: int, outline: Outline | None) -> Lesion:
         lesion_id, revision = (outline.lesion_id, outline.revision) if outline else (0, 0)
@@ -229,17 +277,31 @@ class Workspace:
         for (stored,) in self._run(query, case_id, revision):
             with suppress(ValidationError):  # From another release: it will be computed again.
                 result = _RESULT.validate_json(stored)
-        return Lesion((outline,) if outline else (), self._reading(case_id, lesion_id), result)
+        reading = self._history(case_id).reading(lesion_id)
+        return Lesion((outline,) if outline else (), reading, result)
 
-    def _reading(self, case_id: int, lesion_id: int) -> Reading:
-        query = "SELECT verdict, notes, unaided FROM opinions WHERE case_id = ? AND lesion_id = ?"
-        rows = self._run(query, case_id, lesion_id)
-        return Reading(*rows[0]) if rows else Reading()
+    def _with_earlier_warning(self, case_id: int, revision: int, result: Result) -> Result:
+        """A model that knows its training cases only by their features misses a new outline."""
+        query = (
+            "SELECT result FROM results WHERE case_id = ? AND revision != ? AND instr(result, ?)"
+        )
+        if (assessment := result.accepted) and not assessment.seen:
+            for (stored,) in self._run(query, case_id, revision, '"seen":true'):
+                with suppress(ValidationError):
+                    if _RESULT.validate_json(stored).model_source == result.model_source:
+                        seen = assessment.model_copy(update={"seen": True})
+                        return replace(result, assessment=seen)
+        return result
 
-    def _store_reading(self, case_id: int, lesion_id: int, reading: Reading) -> None:
-        row = (case_id, lesion_id, *astuple(reading))
-        self._run("REPLACE INTO opinions VALUES (?, ?, ?, ?, ?)", *row)
+    def _note_reading(self, case_id: int, lesion_id: int) -> None:
+        """Until the model has been shown, the unaided verdict is the verdict."""
+        history = self._history(case_id)
+        reading = history.reading(lesion_id)
+        if reading.verdict != reading.unaided and not self.cases[case_id].model_shown:
+            history.store_reading(lesion_id, replace(reading, unaided=reading.verdict))
         self._reviews.pop(case_id, None)
+        self._note_work(case_id)
+        self._note_model_shown(case_id)
 
     def _note_work(self, case_id: int) -> None:
         case = self.cases[case_id]
@@ -255,18 +317,18 @@ class Workspace:
 def _blinded(lesion: Lesion) -> Lesion:
     if not (lesion.result and lesion.result.assessment):
         return lesion
-    return replace(lesion, result=replace(lesion.result, assessment=None, hidden=True))
+    return replace(lesion, result=replace(lesion.result, assessment=None, caveats=(), hidden=True))
 
 
-def _completed(known: StoredCase, again: StoredCase) -> StoredCase:
-    """A manifest may follow the bare image."""
-    calibration = (
-        again.calibration if known.calibration == ImageCalibration() else known.calibration
-    )
-    patient, label = known.patient or again.patient, known.label or again.label
-    notes = tuple(dict.fromkeys((*known.notes, *again.notes)))
-    return replace(known, calibration=calibration, patient=patient, label=label, notes=notes)
+def _reopened(case: StoredCase) -> StoredCase:
+    return replace(case, state="in progress") if case.state == "done" else case
 
 
-def _conditions(case: StoredCase) -> tuple[object, ...]:
-    return case.content_hash, case.calibration, case.model
+def _place(case: StoredCase) -> tuple[object, ...]:
+    """A table's row is known by its name, because a corrected table may be in another order."""
+    return case.path, case.members, case.row is not None and case.name
+
+
+def _content(case: StoredCase) -> tuple[object, ...]:
+    """What a case's results were computed from."""
+    return case.content_hash, case.calibration, case.notes, case.row

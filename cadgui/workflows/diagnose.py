@@ -11,6 +11,7 @@ from cadgui.files import write_csv
 from cadgui.guard import guard_file, table_of
 from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.model import Model
+from cadgui.model.risk import assumed_prevalence, describe_risk
 from cadgui.progress import ProgressCallback, silent
 from cadgui.segment.cases import load_outlined
 
@@ -28,13 +29,18 @@ def diagnose(
     cases = source.cases if isinstance(source, CaseList) else []
     guard_file(out, _ASSESSMENTS, [data, *case_files(cases)])
     assessed = list(zip(source.names, assess_all(source, model, report), strict=True))
+
+    def risk_in_words(assessment: Assessment) -> str:
+        is_ok = assessment.status == "ok"
+        return str(describe_risk(assessment, assumed_prevalence(model.card))) if is_ok else ""
+
     write_csv(
         out,
         (
             {"case": name, "status": a.status, "reason": a.reason, "verdict": a.verdict}
             | {f"p_{each}": a.probabilities.get(each) for each in model.classes}
             | {"threshold": a.threshold, "stable": a.stable, "seen": a.seen, "caveat": a.caveat}
-            | {"notes": " ".join(a.notes)}
+            | {"risk": risk_in_words(a), "notes": " ".join(a.notes)}
             for name, a in assessed
         ),
     )

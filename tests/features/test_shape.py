@@ -82,7 +82,7 @@ def test_size_categories_include_their_upper_limit(rows, category):
     mask = np.ones((rows, 1), bool)
     found = measure(Image(mask, spacing_mm=(0.5, 0.1)), mask)
     assert (found.longest_diameter, found.size_category) == (rows / 2, category)
-    assert "not a stage" in dict(found.in_words())["Size category"]
+    assert "not a stage" in dict(found.in_words(breast_cancer=True))["Size category"]
 
 
 def test_measurements_without_a_scale_are_in_pixels():

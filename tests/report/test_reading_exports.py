@@ -46,6 +46,7 @@ def reading():
     other = next(name for name in answer.probabilities if name != answer.verdict)
     lesion = Outline("<b>x</b>", 0, Roi.from_mask(PHANTOM.mask), lesion_id=1, revision=1)
     assessed = Result(measure(IMAGE, PHANTOM.mask), "demo", answer, "demo", "", Asymmetry(33.5, 32))
+    assessed = replace(assessed, caveats=("The file states no modality.",))
     failed = Result(None, "m", Assessment(status="error", reason="SECRET.dcm is gone"), "SECRET")
     findings = (
         Lesion((lesion,), Reading(other, "=1+1", unaided=other), assessed),

@@ -102,7 +102,7 @@ def test_a_changed_table_never_gives_one_row_for_another(tmp_path):
     cases = [it.case for it in take(tmp_path / "table.csv")[0]]
     assert open_case(cases[1]).content == {"size": 2.5, "age": 50.5}
     write_csv(tmp_path / "table.csv", rows[1::-1])
-    with pytest.raises(InputError, match="no longer where it was"):
+    with pytest.raises(InputError, match="has moved"):
         open_case(cases[1])
 
 

@@ -111,7 +111,7 @@ def test_an_opinion_given_before_outlining_goes_to_the_first_lesion_only(workspa
     for case in (sure, sure, dismissed):
         workspace.save_outline(case, square())
     assert [it.reading.verdict for it in workspace.review(sure).lesions] == ["benign", ""]
-    assert workspace.review(dismissed).lesions[0].reading == Reading(notes="at first")
+    assert workspace.review(dismissed).lesions[0].reading == Reading("", "at first", NO_LESION)
 
 
 def test_a_second_reader_keeps_the_verdict_given_before_the_model_showed(workspace, case):
@@ -160,3 +160,29 @@ def test_the_worklist_groups_sorts_and_filters(workspace):
     assert names("By name", "Disagreeing") == names("By name", search="p2") == [["x2"]]
     workspace.set("second_reader", True)
     assert names("By probability") == [["x2"], ["x10"], ["x1"]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_undo_and_redo_restore_verdicts_and_outlines_together(workspace, seed):
+    [case], rng = workspace.add([arrival()]), random.Random(seed)
+
+    def state():
+        return [(it.outline, it.reading.verdict) for it in workspace.review(case).lesions]
+
+    states, place = [state()], 0
+    for _ in range(80):
+        action = rng.choice(["add", "delete", "verdict", "verdict", "undo", "undo", "redo"])
+        lesion = rng.choice(workspace.review(case).lesions)
+        if action in ("undo", "redo"):
+            workspace.step(case, undo=action == "undo")
+            place = min(max(place + (-1 if action == "undo" else 1), 0), len(states) - 1)
+            assert state() == states[place]
+            continue
+        if action == "verdict":
+            others = sorted({"benign", "malignant", NO_LESION} - {lesion.reading.verdict})
+            workspace.set_reading(case, lesion.id, verdict=rng.choice(others))
+        elif action == "delete" and lesion.outline:
+            workspace.save_outline(case, lesion.outline, deleted=True)
+        else:
+            workspace.save_outline(case, square(rng.choice([2, 3, 20])))
+        states, place = [*states[: place + 1], state()], place + 1

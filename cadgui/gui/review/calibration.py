@@ -47,7 +47,7 @@ class CalibrationDialogs(QObject):
         ]
 
     def _may_convert(self, from_palette: bool) -> bool:
-        if not (frame := self._session.current.frame):
+        if not (frame := self._session.current.frame) or frame.error:
             return False
         image, made = frame.image, self._calibration.conversion
         if made != Conversion():
@@ -74,6 +74,7 @@ class CalibrationDialogs(QObject):
 
     def _ask_for_palette(self, marked: Box | None = None) -> None:
         if marked:
+            self._viewer.pane.tool.cancel()
             self._viewer.use(AutoTool)
         old, image = self._calibration.conversion, self._viewer.pane.shown.image
         choices = {name: Conversion(name) for name in PALETTES}

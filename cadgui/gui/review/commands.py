@@ -1,7 +1,6 @@
 """The commands that belong to no one widget: files, models, outlines and comparing."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from cadgui.gui import pickers
@@ -97,17 +96,17 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
     pane = viewer.pane
 
     def has_image() -> bool:
-        return bool(pane.scene)
+        return pane.can_draw
 
     def has_outline() -> bool:
-        return has_image() and bool(session.current.lesion.outline)
+        return bool(pane.scene) and bool(session.current.lesion.outline)
 
     def is_open() -> bool:
         return bool(session.current.draft or pane.tool.points)
 
     def can_step(undo: bool) -> bool:
         stored = session.workspace.can_step(session.current.case.id, undo)
-        return has_image() and (stored or (undo and is_open()))
+        return bool(session.current.file) and (stored or (undo and is_open()))
 
     def undo() -> None:
         if isinstance(pane.tool, PolygonTool) and pane.tool.points:
@@ -142,7 +141,7 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
         field.selectAll()
 
         def save() -> None:
-            session.save_outline(replace(outline, name=field.value() or outline.name))
+            session.rename(outline, field.value() or outline.name)
 
         FormDialog("Rename", "The name appears in exports.", [("Name", field)], "Rename", save)
 
@@ -150,7 +149,7 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
         if session.current.draft:
             session.drop_draft()
         elif outline := session.current.lesion.outline:
-            session.save_outline(outline, deleted=True)
+            session.delete(outline)
 
     def suits(kind: str) -> Callable[[], bool]:
         return lambda: has_image() and OUTLINE_KINDS[kind].suits(pane.shown.image)
@@ -160,7 +159,7 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
         ("edit.undo", "Undo", undo, "Ctrl+Z", "undo", partial(can_step, True)),
         ("edit.redo", "Redo", redo, "Ctrl+Y", "redo", partial(can_step, False)),
         ("preview.accept", "Accept the outline", session.accept_draft, "Return", "check", is_open),
-        ("preview.drop", "Drop the outline", cancel, "Esc", "close", has_image),
+        ("preview.drop", "Drop the outline", cancel, "Esc", "close", lambda: True),
         ("make.refine", "Refine inside the outline", session.refine, "Shift+A", "", has_outline),
         ("make.whole", "Whole image", take_whole, "Shift+R", "", has_image),
         *(

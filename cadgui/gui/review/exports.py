@@ -13,6 +13,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel
 
 from cadgui.arrays import Array
+from cadgui.guard import OutputKind, guard_file
 from cadgui.gui import pickers
 from cadgui.gui.actions import Command
 from cadgui.gui.review.session.queue import QueuedJob
@@ -21,11 +22,13 @@ from cadgui.gui.viewer.pane import Pane, snapshot
 from cadgui.gui.viewer.raster import to_qimage
 from cadgui.gui.widgets import column, scrolling
 from cadgui.gui.widgets.forms import Choice, FormDialog, FormRow, TickBox
-from cadgui.report.reading_list import write_reading_list
+from cadgui.phrases import counted
+from cadgui.report.reading_list import READING_LIST, write_reading_list
 from cadgui.review.display import DisplayFrame
 from cadgui.review.exports import (
     export_for_lab,
     export_masks,
+    input_files,
     unchanged_image,
     without_stale_results,
 )
@@ -90,7 +93,7 @@ class ExportDialogs:
         def write() -> None:
             shown = pictures if included.value() else {}
             work = partial(_write_report, review, shown, identifiers.value())
-            self._save_as("Export a report", f"{review.case.alias}.pdf", work)
+            self._save_as("Export a report", f"{review.case.alias}.pdf", _is_our_pdf, work)
 
         text = _BURNT_IN if pictures else "Your notes are included."
         FormDialog("Export a report", text, [*rows, ("", identifiers)], "Export…", write)
@@ -99,7 +102,7 @@ class ExportDialogs:
         def write(reviews: list[CaseReview], identifiers: bool) -> None:
             current = map(without_stale_results, reviews)
             work = partial(write_reading_list, reviews=current, identifiers=identifiers)
-            self._save_as("Export readings", f"readings-{today()}.csv", work)
+            self._save_as("Export readings", f"readings-{today()}.csv", READING_LIST, work)
 
         text = "One row for each lesion: your opinion and notes, the model's, and any disagreement."
         self._ask_which_cases("Export readings", text, {}, write)
@@ -119,7 +122,7 @@ class ExportDialogs:
     def _seg(self) -> None:
         review = self._session.current.review
         name, work = f"{review.case.alias}-seg.dcm", partial(_write_seg, review)
-        write = partial(self._save_as, "Export a SEG", name, work)
+        write = partial(self._save_as, "Export a SEG", name, _is_our_seg, work)
         text = (
             "A SEG keeps the patient's name, ID and study, so that it files with the images. "
             "It is not anonymous."
@@ -134,10 +137,12 @@ class ExportDialogs:
             return
 
         def send(sent: tuple[Path, str]) -> None:
-            session.tell(f"Sent to the Lab: {sent[1]}")
+            left = f" Left out for their modality: {counted(others, 'case')}." * bool(others)
+            session.tell(f"Sent to the Lab: {sent[1]}{left}")
             self._open_in_lab(sent[0])
 
         alike = [it for it in session.listed if workspace.cases[it].modality == case.modality]
+        others = len(session.listed) - len(alike)
         work = partial(export_for_lab, workspace.path.absolute().parent, workspace.reviews(alike))
         session.exports.add(QueuedJob("Exporting", work, send))
 
@@ -161,13 +166,29 @@ class ExportDialogs:
 
         FormDialog(title, text, [*rows, ("", identifiers)], "Export…", on_accepted)
 
-    def _save_as(self, title: str, name: str, write: Callable[[Path], None]) -> None:
-        if path := pickers.file_to_save(title, name):
-            job = QueuedJob("Exporting", lambda _: write(path), lambda _: self._announce(path))
-            self._session.exports.add(job)
+    def _save_as(
+        self, title: str, name: str, kind: OutputKind, write: Callable[[Path], None]
+    ) -> None:
+        if not (path := pickers.file_to_save(title, name)):
+            return
+        reviews = self._session.workspace.reviews() if path.exists() else []
+
+        def work(_: object) -> None:
+            guard_file(path, kind, input_files(reviews))
+            write(path)
+
+        self._session.exports.add(QueuedJob("Exporting", work, lambda _: self._announce(path)))
 
     def _announce(self, path: Path) -> None:
         self._session.tell(f"Saved {path}")
+
+
+def _is_our_pdf(path: Path) -> bool:
+    return b"/Creator (cadgui " in path.read_bytes()
+
+
+def _is_our_seg(path: Path) -> bool:
+    return b"cadgui outlines" in path.read_bytes()[:4096]
 
 
 def _identifiers() -> TickBox:

@@ -1,5 +1,6 @@
 """Lays the chosen feature map over the selected lesion, or over the whole slice."""
 
+import threading
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
@@ -13,9 +14,11 @@ from cadgui.gui.viewer.live_pane import LivePane
 from cadgui.gui.viewer.raster import Overlay
 from cadgui.gui.widgets import Label, framed, row
 from cadgui.imaging.roi import Roi
+from cadgui.progress import ProgressCallback
 from cadgui.review.display import DisplayFrame
 
 MENU = "View/Feature map"
+_computing = threading.Lock()
 
 
 class FeatureMaps(QObject):
@@ -50,7 +53,9 @@ class FeatureMaps(QObject):
     def _refresh(self) -> None:
         scene, outline = self._pane.scene, self._session.current.lesion.outline
         roi = outline.roi if scene and outline and outline in scene.visible_outlines else None
-        wanted = (self._name, scene.frame, roi) if scene and self._name else None
+        wanted = (
+            (self._name, scene.frame, roi) if scene and self._pane.can_draw and self._name else None
+        )
         if wanted != self._shown:
             self._shown = wanted
             self._runner.drop()
@@ -77,6 +82,8 @@ class FeatureMaps(QObject):
         self._pane.update()
 
 
-def _overlay(name: str, frame: DisplayFrame, roi: Roi | None, _: object) -> Overlay:
-    values = MAPS[name].load()(frame.image, roi and roi.mask(frame.image.shape))
+def _overlay(name: str, frame: DisplayFrame, roi: Roi | None, report: ProgressCallback) -> Overlay:
+    with _computing:
+        report(None)  # Ends the job, if the reader has scrolled on meanwhile.
+        values = MAPS[name].load()(frame.image, roi and roi.mask(frame.image.shape))
     return Overlay.of(MAPS[name].summary, frame.index, values)

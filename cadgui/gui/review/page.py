@@ -38,7 +38,7 @@ class ReviewPage(QWidget):
     def __init__(self, workspace: Path | None = None, parent: QWidget | None = None) -> None:
         """Without a `workspace`, the one that the reader last chose is opened."""
         super().__init__(parent)
-        session = self.session = Session(self, self._is_reader_busy)
+        session = self.session = Session(self, self._is_drawing, _is_typing)
         viewer = self.viewer = Viewer()
         self.open_paths, self.open_cases = session.import_paths, session.import_cases
         self.use_model = session.use_model
@@ -88,10 +88,8 @@ class ReviewPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.viewer.setFocus()
 
-    def _is_reader_busy(self) -> bool:
-        """Whether another case would lose a gesture, or receive what is being typed."""
-        is_typing = isinstance(QApplication.focusWidget(), QPlainTextEdit)
-        return bool(self.viewer.pane.tool.points or is_typing or QApplication.activeModalWidget())
+    def _is_drawing(self) -> bool:
+        return bool(self.viewer.pane.tool.points)
 
     def _remember_workspace(self) -> None:
         path = self.session.workspace.path
@@ -103,6 +101,11 @@ class ReviewPage(QWidget):
         if sheet is not self._sheets.currentWidget():
             self._sheets.setCurrentWidget(sheet)
             self.viewer.setFocus()
+
+
+def _is_typing() -> bool:
+    is_in_notes = isinstance(QApplication.focusWidget(), QPlainTextEdit)
+    return is_in_notes or bool(QApplication.activeModalWidget())
 
 
 class EmptyWorklist(QWidget):

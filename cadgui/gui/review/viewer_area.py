@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, 
 
 from cadgui.gui.actions import Command, CommandButton, CommandMenu
 from cadgui.gui.review import feature_maps
-from cadgui.gui.review.session.session import Level, Session
+from cadgui.gui.review.session.session import UNFINISHED, Level, Session
 from cadgui.gui.review.session.state import CaseState
 from cadgui.gui.theme import theme
 from cadgui.gui.viewer.pane import Scene
@@ -61,10 +61,13 @@ class ViewerArea(QWidget):
         session.comparison_opened.connect(self._compare)
         session.committing.connect(self._close_polygon)
         viewer.changed.connect(self._show_tool)
+        viewer.interrupted.connect(lambda: session.warn(UNFINISHED))
+        viewer.interrupted.connect(self._show_tool)
         viewer.pane.frame_shown.connect(session.show_frame)
+        viewer.pane.frame_shown.connect(self._show_outlines)
         gestures = viewer.gestures
         gestures.drawn.connect(session.draw)
-        gestures.revised.connect(session.save_outline)
+        gestures.revised.connect(session.revise)
         gestures.picked.connect(session.select)
         gestures.boxed.connect(session.outline_in_box)
         gestures.boxed.connect(self.banner.clear)
@@ -116,12 +119,13 @@ class ViewerArea(QWidget):
 
     def _show_outlines(self) -> None:
         current = self._session.current
-        outline, result = current.lesion.outline, current.lesion.result
+        outline, result, draft = current.lesion.outline, current.lesion.result, current.draft
         if scene := self._pane.scene:
             scene.outlines, scene.selected = current.review.outlines, current.lesion.id
-            scene.preview, scene.mirror = current.draft.outline.roi if current.draft else None, ()
+            is_here = draft and draft.outline.frame == scene.frame.index
+            scene.preview, scene.mirror = draft.outline.roi if draft and is_here else None, ()
             if outline and result and (sides := result.asymmetry) and sides.mirror:
-                name = f"Mirror {sides.second - sides.first:+.1f} °C"
+                name = f"Mirror {sides.second:.1f} °C"
                 scene.mirror = (Outline(name, outline.frame, sides.mirror),)
             if outline and outline != self._selected:
                 self._viewer.show_frame(outline.frame)
@@ -140,6 +144,8 @@ class ViewerArea(QWidget):
             self.hint.setText("Outlines and text are hidden. Space shows them again.")
         elif pane.scene.preview:
             self.hint.setText(_DRAFT_HINT)
+        elif draft := self._session.current.draft:
+            self.hint.setText(f"An outline on slice {draft.outline.frame + 1} awaits Enter or Esc.")
         elif kind and isinstance(pane.tool, AutoTool):
             name = kind.title.lower()
             self.hint.setText(f"Adjust the {name} with the brush (B) and the eraser (X).")

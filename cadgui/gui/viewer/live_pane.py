@@ -20,7 +20,6 @@ class LivePane(Pane):
     scrolled = Signal(int)
     frame_shown = Signal(object)
     """With the `DisplayFrame` of another slice."""
-    failed = Signal(str)
 
     def __init__(self, gestures: Gestures) -> None:
         super().__init__()
@@ -39,17 +38,21 @@ class LivePane(Pane):
     def tool(self) -> Tool:
         return self._tools[_Button.LeftButton]
 
+    @property
+    def can_draw(self) -> bool:
+        return bool(self.scene and not self.scene.frame.error)
+
     def use(self, tool: Tool) -> None:
         self.tool.cancel()
         self._tools[_Button.LeftButton] = tool
         self.setCursor(tool.cursor)
         self.update()
 
-    def set_scene(self, scene: Scene | None, message: str = "") -> None:
+    def set_scene(self, scene: Scene | None) -> None:
         self.decoder.drop()
         for tool in self._tools.values():
             tool.cancel()
-        self.scene, self.message = scene, message
+        self.scene = scene
         self.wanted_frame = scene.frame.index if scene else 0
         self.update()
 
@@ -57,18 +60,20 @@ class LivePane(Pane):
         """Slices asked for while one is being decoded are skipped, all but the last."""
         image = self.shown.image
         index = self.wanted_frame = min(max(index, 0), image.shape[0] - 1)
+
+        def on_failed(error: str) -> None:
+            self._arrive(self.shown.frame.unreadable(index, error))
+
         if not self.decoder.busy and index != self.shown.frame.index:
-            self.decoder.start(
-                lambda _: DisplayFrame.of(image, index), self._arrive, self.failed.emit
-            )
+            self.decoder.start(lambda _: DisplayFrame.of(image, index), self._arrive, on_failed)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.scene and (tool := self._tools.get(event.button())):
+        if self.can_draw and (tool := self._tools.get(event.button())):
             tool.press(self.to_image(event.position()))
             self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.scene and (tool := self._tools.get(event.button())):
+        if self.can_draw and (tool := self._tools.get(event.button())):
             tool.double_click(self.to_image(event.position()))
             self.update()
 

@@ -1,6 +1,7 @@
 """One image on screen, with what is drawn over it."""
 
 import math
+import textwrap
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
@@ -71,8 +72,6 @@ class Pane(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.scene: Scene | None = None
-        self.message = ""
-        """Shown while there is no scene."""
         self.pointer: QPointF | None = None
         self.overlays_shown = True
         self.annotated = True
@@ -111,7 +110,11 @@ class Pane(QWidget):
             painter.fillRect(self.rect(), Qt.GlobalColor.black)
             area = QRectF(self.rect()).adjusted(10, 8, -10, -8)
             if not (scene := self.scene):
-                draw_text(painter, area, Qt.AlignmentFlag.AlignCenter, self.message)
+                return
+            if error := scene.frame.error:
+                title = f"Slice {scene.frame.index + 1} of {scene.image.shape[0]} cannot be read."
+                lines = "\n".join([title, *textwrap.wrap(error, 60)])
+                draw_text(painter, area, Qt.AlignmentFlag.AlignCenter, lines, DRAFT)
                 return
             self._raster.paint(painter, scene.frame, scene.display, self.transform)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from cadgui.arrays import Array
+from cadgui.errors import InputError
 from cadgui.review.display import Display, DisplayFrame
 
 
@@ -93,6 +94,8 @@ class Overlay:
     @classmethod
     def of(cls, name: str, frame: int, values: Array) -> "Overlay":
         """`values` is (rows, columns), NaN where the map says nothing."""
+        if not np.isfinite(values).any():
+            raise InputError("The feature map has no value here.")
         x, y, width, height = cv2.boundingRect(np.isfinite(values).view(np.uint8))
         values = values[y : y + height, x : x + width]
         known = np.isfinite(values)

@@ -25,6 +25,8 @@ from cadgui.gui.widgets import row
 class Viewer(QWidget):
     changed = Signal()
     """Something that a button or the hint shows may have changed."""
+    interrupted = Signal()
+    """Another tool or slice was refused, because it would lose an open outline."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,8 +46,8 @@ class Viewer(QWidget):
         self.compare(None)
         self.set_scene(None)
 
-    def set_scene(self, scene: Scene | None, message: str = "") -> None:
-        self.pane.set_scene(scene, message)
+    def set_scene(self, scene: Scene | None) -> None:
+        self.pane.set_scene(scene)
         self.pane.overlays_shown = self.second.overlays_shown = True
         frames = scene.image.shape[0] if scene else 1
         self._slider.blockSignals(True)
@@ -62,6 +64,9 @@ class Viewer(QWidget):
         self.changed.emit()
 
     def use(self, kind: type[Tool]) -> None:
+        if self.pane.tool.points:
+            self.interrupted.emit()
+            return
         self.pane.use(self._tools.setdefault(kind, kind(self.pane, self.gestures)))
         self.second.use((WindowTool if kind is WindowTool else PanTool)(self.second, self.gestures))
         self.changed.emit()
@@ -70,8 +75,7 @@ class Viewer(QWidget):
         self._slider.setValue(index)
 
     def scroll_by(self, slices: int) -> None:
-        if not self.pane.tool.points:
-            self.show_frame(self.pane.wanted_frame + slices)
+        self.show_frame(self.pane.wanted_frame + slices)
 
     def change_view(self, change: Callable[[Viewport], Viewport]) -> None:
         self.pane.shown.view = change(self.pane.shown.view)
@@ -107,8 +111,12 @@ class Viewer(QWidget):
 
     def _on_slider_moved(self, index: int) -> None:
         slices = index - self.pane.wanted_frame
-        self.pane.show_frame(index)
-        self._scroll_second(slices)
+        if slices and self.pane.tool.points:
+            self._slider.setValue(self.pane.wanted_frame)
+            self.interrupted.emit()
+        else:
+            self.pane.show_frame(index)
+            self._scroll_second(slices)
 
     def _scroll_second(self, slices: int) -> None:
         """The second pane follows the first, and scrolls alone to bring a prior into step."""

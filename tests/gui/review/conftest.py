@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -10,7 +12,7 @@ from cadgui.gui.widgets.forms import FormDialog
 from cadgui.gui.window import MainWindow
 from cadgui.imaging.roi import bounding_box
 from cadgui.workflows.phantoms import ultrasound_phantom
-from tests.gui.mouse import LEFT, NO_KEY, drag
+from tests.gui.mouse import LEFT, NO_KEY, drag, press
 from tests.readings import write_picture
 
 
@@ -25,6 +27,31 @@ class Reader:
     @property
     def message(self):
         return self.page.area.banner.text()
+
+    @property
+    def current(self):
+        return self.session.current
+
+    @property
+    def verdicts(self):
+        return [lesion.reading.verdict for lesion in self.current.review.lesions]
+
+    def press(self, *keys):
+        for key in keys:
+            press(key)
+            self.wait()
+
+    def draw(self, *corners):
+        """A rectangle."""
+        press("R")
+        drag(self.pane, *corners)
+        self.wait()
+
+    def export_rows(self, folder, *boxes_to_tick):
+        press("Ctrl+E")
+        self.confirm(*boxes_to_tick)
+        with next(folder.glob("readings*.csv")).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
 
     def drop(self, *paths):
         files = QMimeData()

@@ -39,7 +39,7 @@ def test_a_case_with_a_mask_is_assessed_without_a_click(outlined):
 
 def test_a_verdict_on_a_picture_says_what_it_takes_the_picture_for(outlined, tmp_path):
     outlined.drop(write_model(tmp_path / "us.cadmodel", modalities=("US",)))
-    assert "ultrasound only" in outlined.tab.caveat.text()
+    assert "ultrasound only" in outlined.tab.warning.text()
 
 
 def test_an_edit_greys_the_result_and_undo_brings_it_back(outlined, held):
@@ -59,7 +59,7 @@ def test_a_late_result_never_lands_on_another_case(outlined, held):
     for _ in range(2):
         press("PgDown")
         outlined.qtbot.waitUntil(lambda: session.current.file is not None)
-        assert outlined.tab.verdict.text() == "Assessing…" and not outlined.tab.measurements.pairs
+        assert outlined.tab.title.text() == "Assessing…" and not outlined.tab.measurements.pairs
     held.set()
     outlined.wait()
     mask = session.current.lesion.outline.roi.mask(session.current.image.shape)
@@ -118,18 +118,16 @@ def test_a_flat_region_is_refused_with_the_reason(reader, tmp_path):
     press("R")
     drag(reader.pane, (110, 110), (150, 150))
     reader.wait()
-    assert (
-        reader.tab.verdict.text() == "Cannot assess" and "same value" in reader.tab.summary.text()
-    )
+    assert reader.tab.title.text() == "Cannot assess" and "same value" in reader.tab.summary.text()
 
 
 def test_a_second_reader_sees_the_model_only_after_an_opinion(outlined):
     press("Ctrl+B", "PgDown")
     outlined.wait()
-    assert outlined.tab.verdict.text() == "Your opinion first"
+    assert outlined.tab.title.text() == "Your opinion first"
     assert not outlined.tab.evidence.isVisible() and not outlined.tab.record.isVisible()
     QTest.mouseClick(outlined.page.reading.buttons["benign"], LEFT)
-    assert outlined.tab.verdict.text().lower() == outlined.session.current.lesion.assessment.verdict
+    assert outlined.session.current.lesion.assessment.verdict in outlined.tab.summary.text()
     assert outlined.session.current.lesion.reading.unaided == "benign"
 
 
@@ -166,6 +164,6 @@ def test_a_tables_rows_are_assessed_by_a_table_model(reader, tmp_path):
     write_csv(tmp_path / "rows.csv", [{"id": f"p{n}"} | row for n, row in enumerate(rows)])
     reader.drop(tmp_path / "rows.csv")
     for name in model.classes:
-        assert reader.tab.verdict.text().lower() == name.lower()
+        assert f"verdict is {name}" in reader.tab.summary.text()
         press("PgDown")
         reader.wait()

@@ -38,7 +38,7 @@ def test_a_marked_colour_bar_and_its_range_give_degrees(reader, tmp_path):
     reader.drop(
         write_picture(tmp_path / "thermal.png", unknown_palette[levels.round().astype(int)])
     )
-    assert reader.tab.verdict.text() == "False colour"
+    assert reader.tab.title.text() == "False colour"
     reader.run("calibrate.bar")
     drag(reader.pane, (4, 0.2), (16, 239.8))
     type_numbers(reader, 37, 20)
@@ -63,9 +63,7 @@ def test_raw_counts_become_degrees(reader, tmp_path):
 def test_breast_regions_are_adjusted_and_a_spot_is_mirrored(reader, tmp_path):
     reader.drop(write_thermal_phantoms(tmp_path / "thermal", 1))
     before = reader.session.current.lesion.result
-    assert (
-        before.model_source == "breast-thermography" and "healthy" not in reader.tab.verdict.text()
-    )
+    assert before.model_source == "breast-thermography" and "healthy" not in reader.tab.title.text()
     press("B")
     drag(reader.pane, (112, 130), (112, 200))
     reader.wait()
@@ -76,4 +74,4 @@ def test_breast_regions_are_adjusted_and_a_spot_is_mirrored(reader, tmp_path):
     press("E")
     drag(reader.pane, (100, 120), (120, 140))
     reader.wait()
-    assert reader.tab.verdict.text() == "Measured only" and reader.pane.scene.mirror
+    assert reader.tab.title.text() == "Measured only" and reader.pane.scene.mirror

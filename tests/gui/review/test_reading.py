@@ -31,14 +31,14 @@ def test_three_cases_from_drop_to_export(reader, lesions, tmp_path, out):
     reader.drop(tmp_path / "scans")
     shown = []
     for mask, opinion in zip(lesions, "JJK", strict=True):
-        assert reader.tab.verdict.text() == "No outline yet"
+        assert reader.tab.title.text() == "No outline yet"
         reader.box(mask)
         press("Return")  # Before the outline has arrived.
         reader.wait()
         found = reader.session.current.lesion.outline.roi.mask(mask.shape)
         assert 2 * (found & mask).sum() / (found.sum() + mask.sum()) > 0.7
         shown.append(reader.session.current.lesion.assessment)
-        assert reader.tab.verdict.text().lower() == shown[-1].verdict and reader.tab.isEnabled()
+        assert shown[-1].verdict in reader.tab.summary.text() and reader.tab.isEnabled()
         press(opinion, "D")
         reader.wait()
     assert reader.page.worklist.count.text() == "3 of 3 done"
@@ -98,7 +98,7 @@ def test_a_series_exports_a_seg_with_identity_and_a_report_without(reader, tmp_p
     reader.wait()
     drag(reader.pane, (30, 5), (60, 25))
     reader.wait()
-    assert reader.tab.verdict.text() == "No model suits" and reader.tab.train.isVisible()
+    assert reader.tab.title.text() == "No model suits" and reader.tab.train.isVisible()
     assert dict(reader.tab.measurements.pairs)["Mean value"].endswith("HU")
 
     reader.run("export.seg")

@@ -1,19 +1,23 @@
 """The model's assessment of the selected lesion, what was measured, and the evidence."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from cadgui.gui.actions import Command
 from cadgui.gui.review.panel.evidence import EvidenceList
 from cadgui.gui.review.panel.facts import FactGrid
-from cadgui.gui.review.panel.gauge import Gauge, verdict_role
+from cadgui.gui.review.panel.gauge import Gauge
 from cadgui.gui.review.session.session import Session
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, set_role
 from cadgui.imaging.image import FALSE_COLOUR, PALETTE_LEVEL
 from cadgui.model.assessment import Assessment
-from cadgui.model.risk import modality_caveat, percentages, track_record
+from cadgui.model.risk import Risk, track_record
 from cadgui.phrases import counted
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import Result
+
+_TITLE_ROLES = {"reassuring": "negative", "raised": "raised", "high": "positive"}
 
 
 class AssessmentTab(QWidget):
@@ -22,9 +26,9 @@ class AssessmentTab(QWidget):
         self._session = session
         self._subject: object = None
         self._result: Result | None = None
-        self.verdict, self.summary = Label(role="title", wrap=True), Label(wrap=True)
-        self.record, self.caveat = Label(role="muted", wrap=True), Label(role="warning", wrap=True)
-        for label in (self.verdict, self.summary, self.record):
+        self.title, self.band = Label(role="title", wrap=True), Label(wrap=True)
+        self.summary, self.record = Label(wrap=True), Label(role="muted", wrap=True)
+        for label in (self.title, self.band, self.summary, self.record):
             label.setMinimumWidth(1)
         self._gauge, self.warning, self.measurements = Gauge(), Banner(), FactGrid()
         self.train = button("Train a model in the Lab", commands["lab.send"].run, "link")
@@ -32,7 +36,7 @@ class AssessmentTab(QWidget):
         self._calibrate = button("Give the palette and range…", calibrate, "link")
         self._heading, self.evidence = Label(role="heading"), EvidenceList()
         self._mask = framed(column(self._heading, self.evidence, spacing=2))
-        top = column(self.verdict, self.summary, self._gauge, self.record, self.caveat, spacing=3)
+        top = column(self.title, self.band, self._gauge, self.summary, self.record, spacing=3)
         parts = (self.warning, self.train, self._calibrate, self.measurements, self._mask)
         self.setLayout(column(top, *parts, STRETCH, spacing=12))
 
@@ -45,35 +49,34 @@ class AssessmentTab(QWidget):
         # Until its file has been read and found unchanged, a stored result is not vouched for.
         self.setEnabled(bool(current.file) and current.candidates.has_assessed(lesion))
         result = self._result or Result()
-        assessment, link = result.accepted, None
-        if assessment:
-            self._show_assessment(assessment, result)
+        shown, link = replace(lesion, result=result), None
+        assessment, risk = shown.assessment, shown.risk
+        if assessment and risk:
+            self._show_assessment(assessment, risk, result)
         else:
             title, text, link = self._why_unassessed(result)
-            self.verdict.setText(title)
+            self.title.setText(title)
             self.summary.setText(text)
-            for part in (self.record, self.caveat, self.warning):
-                part.clear()
-        for label in (self.record, self.caveat):
+            self.band.clear()
+            self.record.clear()
+        for label in (self.band, self.record):
             label.setVisible(bool(label.text()))
         for choice in (self.train, self._calibrate):
             choice.setVisible(choice is link)
-        self._gauge.show_assessment(assessment)
+        self.warning.warn("\n".join([*current.review.notes, *shown.warnings]))
+        self._gauge.show_result(result)
         self._mask.setVisible(bool(assessment and assessment.evidence))
-        self.measurements.fill(result.in_words())
-        role = verdict_role(assessment) if assessment and self.isEnabled() else "title"
-        set_role(self.verdict, role)
+        self.measurements.fill(shown.measured_in_words())
+        level = risk.level if risk and self.isEnabled() else "neutral"
+        set_role(self.title, _TITLE_ROLES.get(level, "title"))
 
-    def _show_assessment(self, assessment: Assessment, result: Result) -> None:
-        model, case = self._session.models.get(result.model_source), self._session.current.case
-        chances, threshold = assessment.probabilities, assessment.threshold
-        names = list(chances) if threshold is None else [assessment.subject]
-        texts = (f"{name}: {percentages(chances[name], threshold)[0]}" for name in names)
-        self.verdict.setText(assessment.verdict[:1].upper() + assessment.verdict[1:])
-        self.summary.setText(f"Probability of {', '.join(texts)}")
-        self.record.setText(track_record(model.card, assessment) if model else "")
-        self.caveat.setText(modality_caveat(model.card, case.modality) if model else "")
-        self.warning.warn(" ".join(assessment.warnings))
+    def _show_assessment(self, assessment: Assessment, risk: Risk, result: Result) -> None:
+        model = self._session.models.get(result.model_source)
+        record = track_record(model.card, assessment) if model else ""
+        self.title.setText(risk.title)
+        self.band.setText(risk.band.capitalize())
+        self.summary.setText(risk.verdict)
+        self.record.setText(f"{risk.basis} {record}".strip())
         self.evidence.show_assessment(assessment)
         if model:
             used = f"{len(model.selected):,} of {counted(len(model.feature_names), 'feature')}"
@@ -91,7 +94,8 @@ class AssessmentTab(QWidget):
         if result.hidden:
             return "Your opinion first", "The model's stays hidden until you give yours.", None
         if result.assessment:
-            return "Cannot assess", result.assessment.reason, self.train
+            is_refusal = result.assessment.status != "error"
+            return "Cannot assess", result.assessment.reason, self.train if is_refusal else None
         if image and image.unit == PALETTE_LEVEL:
             text = "Give the range that its colour bar shows."
             return "No temperatures yet", text, self._calibrate

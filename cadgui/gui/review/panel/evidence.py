@@ -1,4 +1,4 @@
-"""The feature mask in words: each selected feature against the classes, with its push."""
+"""The feature mask in words: each selected feature against the classes, with its contribution."""
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen
@@ -56,12 +56,12 @@ class EvidenceList(QWidget):
             left += 28 + self.fontMetrics().horizontalAdvance(name)
         if left < self.width() - _PUSH_WIDTH:
             area = QRectF(self.width() - _PUSH_WIDTH, 0, _PUSH_WIDTH, _LINE)
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "push")
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "contribution")
 
     def _paint_row(self, painter: QPainter, top: int, item: Evidence) -> None:
         metrics, line = self.fontMetrics(), QRectF(0, top, self.width(), _LINE)
         value = "unknown" if item.value is None else _figure(item.value)
-        value = f"  {value}"  # Beside its name: above the bar, it would read as the push.
+        value = f"  {value}"  # Beside its name: above the bar, it would read as its size.
         room = self.width() - metrics.horizontalAdvance(value)
         name = metrics.elidedText(describe(item.feature), Qt.TextElideMode.ElideRight, room)
         painter.setPen(theme.colour("text"))
@@ -112,7 +112,7 @@ class EvidenceList(QWidget):
         direction = "towards" if item.push > 0 else "away from"
         lines = [
             f"{describe(item.feature)} ({item.feature})",
-            f"Pushes {direction} {self.assessment.subject}, by {abs(item.push):.2f} in log-odds.",
+            f"Contributes {abs(item.push):.2f} in log-odds, {direction} {self.assessment.subject}.",
             *(
                 f"{k}: half lie from {_figure(q[1])} to {_figure(q[3])}"
                 for k, q in item.quantiles.items()

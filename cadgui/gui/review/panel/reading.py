@@ -63,8 +63,10 @@ class ReadingBox(QWidget):
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             widget.setFixedHeight(self.notes.height())
             last.setAlignment(widget, Qt.AlignmentFlag.AlignBottom)
-        heading = row(Label("Your opinion", "heading"), STRETCH, self.disagreement)
-        self.setLayout(column(heading, self._grid, last))
+        self.heading = Label(role="heading")
+        self.unsaved = Label("Some notes are not saved yet. Free some disk space.", "error", True)
+        top = row(self.heading, STRETCH, self.disagreement)
+        self.setLayout(column(top, self._grid, last, self.unsaved))
         session.lesions_changed.connect(self._refresh)
         session.models_changed.connect(self._refresh)
         session.progress_changed.connect(self._refresh)
@@ -110,8 +112,11 @@ class ReadingBox(QWidget):
             self._build_buttons(verdicts)
         for verdict, choice in self.buttons.items():
             choice.setChecked(verdict == reading.verdict)
-        if self.notes.toPlainText() != reading.notes:
-            self.notes.setPlainText(reading.notes)
+        if self.notes.toPlainText() != self._session.notes:
+            self.notes.setPlainText(self._session.notes)
+        self.unsaved.setVisible(bool(self._session.unsaved_notes))
+        is_second = self._session.workspace.second_reader
+        self.heading.setText("Your opinion (blinded)" if is_second else "Your opinion")
         self.disagreement.setVisible(current.lesion.disagrees)
         self._flag.setChecked(current.case.flagged)
 

@@ -4,6 +4,7 @@ They import these themselves, off the window's thread and after it has shown.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from cadgui.gui.review.session.state import Draft
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.progress import ProgressCallback
+from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import CaseReview, Outline
 
 if TYPE_CHECKING:
@@ -51,13 +53,18 @@ def warm_up(models: "Sequence[Model]", report: ProgressCallback) -> None:
             feature_names(model.recipe)
 
 
-def segment(frame: Image, draft: Draft, report: ProgressCallback) -> Roi:
+def segment(frame: Image, draft: Draft, report: ProgressCallback) -> Outline:
     from cadgui.segment.outline import outline
 
-    return Roi.from_mask(outline(frame, draft.box, draft.clicks))
+    return replace(draft.outline, roi=Roi.from_mask(outline(frame, draft.box, draft.clicks)))
 
 
-def refine(frame: Image, outline: Outline, report: ProgressCallback) -> Roi:
+def refine(frame: Image, outline: Outline, report: ProgressCallback) -> Outline:
     from cadgui.segment.refine import refine
 
-    return Roi.from_mask(refine(frame, outline.roi.mask(frame.shape)))
+    return replace(outline, roi=Roi.from_mask(refine(frame, outline.roi.mask(frame.shape))))
+
+
+def find_anatomy(frame: Image, outline: Outline, report: ProgressCallback) -> Outline:
+    mask, warning = OUTLINE_KINDS[outline.kind].propose(frame)
+    return replace(outline, roi=Roi.from_mask(mask), notes=(warning,) if warning else ())

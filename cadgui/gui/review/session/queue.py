@@ -58,10 +58,13 @@ class JobQueue(QObject):
         job = self.jobs[0] if self.jobs else None
         if job:
             done, failed = partial(self._end, job.on_done), partial(self._end, self._on_failed)
-            self._runner.start(job.work, done, failed, self._on_event, partial(self._end, ignore))
+            stopped = partial(failed, f"{job.title} was stopped before it was complete.")
+            self._runner.start(job.work, done, failed, self._on_event, stopped)
         self.progressed.emit(Progress(job.title) if job and job.title else None)
 
     def _on_event(self, event: object) -> None:
+        if event is None:  # Only a chance to be stopped.
+            return
         if not isinstance(event, Progress):
             self._items.append(event)
             if not self._timer.isActive():

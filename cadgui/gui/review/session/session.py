@@ -1,13 +1,13 @@
 """The one owner of the Review page's state. Widgets read it, call its methods and follow it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QEventLoop, QObject, QTimer, Signal
 
 from cadgui.data.cases import Case, ImageCalibration
 from cadgui.errors import InputError
@@ -23,7 +23,7 @@ from cadgui.review.assessing import ModelLibrary, assess, assess_all, load_model
 from cadgui.review.database import NOWHERE
 from cadgui.review.display import DisplayFrame
 from cadgui.review.editing import is_empty
-from cadgui.review.listing import WorklistQuery, assessment_summary
+from cadgui.review.listing import ImportSummary, WorklistQuery, assessment_summary
 from cadgui.review.opening import find_moved, open_case, preload, survey
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import (
@@ -31,9 +31,11 @@ from cadgui.review.records import (
     CaseReview,
     FileContent,
     Imported,
+    Method,
     NotImported,
     Outline,
     StoredCase,
+    free_name,
 )
 from cadgui.review.workspace import SUFFIX, Workspace, today
 
@@ -41,6 +43,23 @@ if TYPE_CHECKING:
     from cadgui.model.model import Model
 
 Level = Literal["info", "warning", "error"]
+UNFINISHED = "An outline is still open. Press Enter to keep it, or Esc to drop it."
+_LONGEST_WAIT_MS = 10_000
+_P = ParamSpec("_P")
+_Action = Callable[Concatenate["Session", _P], None]
+
+
+def _in_turn(action: _Action[_P]) -> _Action[_P]:
+    """Delay an action while an accepted outline is being computed, so that it loses nothing."""
+
+    @wraps(action)
+    def call(session: "Session", /, *arguments: _P.args, **options: _P.kwargs) -> None:
+        if session._waiting:
+            session._waiting.append(partial(call, session, *arguments, **options))
+        else:
+            action(session, *arguments, **options)
+
+    return call
 
 
 class Session(QObject):
@@ -63,8 +82,10 @@ class Session(QObject):
     message = Signal(str, str)
     """A sentence for the reader, and its `Level`."""
 
-    def __init__(self, parent: QObject, is_reader_busy: Callable[[], bool]) -> None:
-        """While `is_reader_busy()`, an import does not change the current case."""
+    def __init__(
+        self, parent: QObject, is_drawing: Callable[[], bool], is_typing: Callable[[], bool]
+    ) -> None:
+        """No other case opens while `is_drawing()`, nor an imported one while `is_typing()`."""
         super().__init__(parent)
         self.workspace = Workspace(NOWHERE)
         self.workspace_error = ""
@@ -79,11 +100,14 @@ class Session(QObject):
         self.imports, self.batch, self.exports = (JobQueue(self, self.fail) for _ in range(3))
         self._opening, self._outlining = JobRunner(self), JobRunner(self)
         self._assessing, self._loading_models = JobRunner(self), JobRunner(self)
-        self._is_reader_busy = is_reader_busy
+        self._is_drawing, self._is_typing = is_drawing, is_typing
         self._library, self._query = ModelLibrary((), NOWHERE), WorklistQuery()
         self._previous_id = 0
         self._last_assessed: object = None
-        self._after_draft: list[Callable[[], object]] = []
+        self._waiting: list[Callable[[], object]] = []
+        self.unsaved_notes: dict[tuple[int, int], str] = {}
+        """By case and lesion: what was typed but could not be written."""
+        self._warned_of: object = None
 
     @property
     def model(self) -> "Model | None":
@@ -107,10 +131,15 @@ class Session(QObject):
     # The workspace
 
     def open_workspace(self, path: Path) -> None:
-        if path.resolve() == self.workspace.path.resolve():
+        """Second-reader mode carries over, because only the reader may end it."""
+        if path.resolve() == self.workspace.path.resolve() or not self.save_unfinished_work():
             return
         try:
-            workspace = Workspace(path)
+            with ExitStack() as opened:
+                workspace = opened.enter_context(closing(Workspace(path)))
+                if self.workspace.second_reader:
+                    workspace.set("second_reader", True)
+                opened.pop_all()
         except InputError as error:
             if self.workspace.path == NOWHERE:
                 self._wanted_workspace, self.workspace_error = path, str(error)
@@ -119,16 +148,39 @@ class Session(QObject):
             return
         self._close_workspace()
         self.workspace, self.workspace_error, self._previous_id = workspace, "", 0
-        self.file_problems, self.not_imported = {}, []
+        self.file_problems, self.unsaved_notes = {}, {}
+        reason = "Its record in the workspace is damaged."
+        self.not_imported = [NotImported(name, reason) for name in workspace.damaged]
         self.workspace_changed.emit()
         self._load_models()
         self._check_files()
         self.list_cases(self._query)
         last = workspace.settings.get("case", 0)
-        self.open_case(last if last in workspace.cases else next(iter(workspace.cases), 0))
+        self._switch_case(last if last in workspace.cases else next(iter(workspace.cases), 0))
+        if self.not_imported:
+            self.warn(str(ImportSummary(refused=self.not_imported)))
 
     def retry_workspace(self) -> None:
         self.open_workspace(self._wanted_workspace)
+
+    def save_unfinished_work(self) -> bool:
+        """Before closing. False, once, if something cannot be saved; the reader is then told."""
+        self.accept_draft()
+        if self._waiting:
+            loop = QEventLoop()
+            self._outlining.changed.connect(loop.quit)
+            QTimer.singleShot(_LONGEST_WAIT_MS, loop, loop.quit)
+            loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        with suppress(InputError):
+            self._save_notes()
+        unsaved = (self.current.draft, dict(self.unsaved_notes))
+        if not any(unsaved) or unsaved == self._warned_of:
+            return True
+        self._warned_of = unsaved
+        self.fail(
+            "Some of your work is not saved. Free some disk space, or close again to lose it."
+        )
+        return False
 
     def shut_down(self) -> None:
         self._close_workspace()
@@ -138,6 +190,7 @@ class Session(QObject):
     def set_second_reader(self, blinded: bool) -> None:
         with self._saving() as workspace:
             workspace.set("second_reader", blinded)
+            self.tell(f"Second-reader mode is {'on' if blinded else 'off'}.")
 
     def relink(self, folder: Path) -> None:
         """Look in `folder` for the files that have moved."""
@@ -183,6 +236,8 @@ class Session(QObject):
     @contextmanager
     def _saving(self) -> Iterator[Workspace]:
         """A write that fails is reported, and the page goes on showing what is really stored."""
+        with suppress(InputError):
+            self._save_notes()
         try:
             yield self.workspace
         except InputError as error:
@@ -197,8 +252,8 @@ class Session(QObject):
         """Make `new` current, with what the workspace now holds of it, and say what changed."""
         if new.state is not CaseState.NONE:
             review = self.workspace.review(new.case.id)
-            if review.case.calibration != new.case.calibration:  # Its values are now others.
-                new = self._start_opening(review, new.selected)
+            if _as_opened(review.case) != _as_opened(new.case):
+                new = replace(self._start_opening(review, new.selected), draft=new.draft)
             new = replace(new, review=review, candidates=self._library.candidates(review.case))
         old, self.current = self.current, new
         if other_case := (old.case.id, old.state) != (new.case.id, new.state):
@@ -238,7 +293,7 @@ class Session(QObject):
     def remove_cases(self, case_ids: list[int]) -> None:
         if self.current.case.id in (gone := set(case_ids)):
             kept = (it for it in (self.neighbour(1), *self.workspace.cases) if it not in gone)
-            self.open_case(next(filter(None, kept), 0))
+            self._switch_case(next(filter(None, kept), 0))
         with self._saving() as workspace:
             workspace.remove(case_ids)
         self.list_cases(self._query)
@@ -251,46 +306,55 @@ class Session(QObject):
         if self.workspace_error:
             self.fail(self.workspace_error)
             return
-        may_open = not self.imports.jobs
-        imported: list[int] = []
-        refused: list[NotImported] = []
+        may_open, summary = not self.imports.jobs, ImportSummary()
 
-        def store(items: list[Imported | NotImported]) -> None:
-            refusals = [item for item in items if isinstance(item, NotImported)]
-            refused.extend(refusals)
-            self.not_imported += refusals
+        def store(items: list[Imported | NotImported | str]) -> None:
+            refused = [item for item in items if isinstance(item, NotImported)]
+            summary.refused += refused
+            summary.remarks += [item for item in items if isinstance(item, str)]
+            self.not_imported += refused
             if cases := [item for item in items if isinstance(item, Imported)]:
-                imported.extend(self._store(cases, show_first=may_open and not imported))
+                self._store(cases, summary, show_first=may_open and not summary.cases)
             self.list_cases(self._query)
 
         def on_done(_: None) -> None:
             if self.file_problems:
                 self._check_files()
-            if refused:
-                more = f" {len(refused) - 1:,} more are listed under the worklist."
-                first = f"{refused[0].name} was left out. {refused[0].reason}"
-                self.warn(first + more * (len(refused) > 1))
-            elif not imported:
-                self.warn("There was nothing to open there.")
+            if text := str(summary):
+                (self.warn if summary.refused or not summary.cases else self.tell)(text)
 
         self.tell("")
-        self.imports.add(QueuedJob("Reading", work, on_done, store))
+        self.imports.add(QueuedJob("Importing", work, on_done, store))
 
-    def _store(self, cases: list[Imported], show_first: bool) -> list[int]:
-        before, ids = self.current, [0]
-        with self._saving() as workspace:
-            ids = workspace.add(cases)
-        if show_first and ids[0] and not (before.draft or self._is_reader_busy()):
-            if ids[0] != before.case.id or not self.current.file:
+    def _store(self, cases: list[Imported], summary: ImportSummary, show_first: bool) -> None:
+        before = self.current
+        try:
+            ids = self.workspace.add(cases, lambda fact: summary.corrected.update([fact]))
+        except InputError as error:
+            refused = [NotImported(it.case.path.name, str(error)) for it in cases]
+            summary.refused += refused
+            self.not_imported += refused
+            return
+        summary.cases += len(ids)
+        self._update()
+        if show_first and not (before.draft or self._is_drawing() or self._is_typing()):
+            shown = before.file and (before.case.id, before.file.content_hash)
+            if shown != (ids[0], cases[0].case.content_hash):
                 self.open_case(ids[0])
-            elif cases[0].outlines:
+            elif len(self.current.review.outlines) > len(before.review.outlines):
                 self.select(self.current.review.lesions[-1].id)
-        return ids
 
     # The current case
 
+    @_in_turn
     def open_case(self, case_id: int) -> None:
-        """Open a case, afresh if it is open already; or with 0, none."""
+        """Open a case, afresh if it is open already, unless that would lose an open outline."""
+        if self.current.draft or self._is_drawing():
+            self.warn(UNFINISHED)
+        else:
+            self._switch_case(case_id)
+
+    def _switch_case(self, case_id: int) -> None:
         self._leave_case()
         self.tell("")
         old, new = self.current, CurrentCase()
@@ -305,7 +369,6 @@ class Session(QObject):
 
     def show_frame(self, frame: DisplayFrame) -> None:
         """Note that the viewer has come to another slice."""
-        self.drop_draft()
         self._update(frame=frame)
 
     def select(self, lesion_id: int) -> None:
@@ -319,7 +382,9 @@ class Session(QObject):
 
         def finish() -> None:
             case_id = self.current.case.id
-            if self._edit(partial(self.workspace.update, state="done", read_on=today())):
+            if self._is_drawing():
+                self.warn(UNFINISHED)
+            elif self._edit(partial(self.workspace.update, state="done", read_on=today())):
                 place = self.listed.index(case_id) if case_id in self.listed else 0
                 ahead, cases = self.listed[place:] + self.listed[:place], self.workspace.cases
                 if waiting := next((it for it in ahead if cases[it].state != "done"), 0):
@@ -334,7 +399,7 @@ class Session(QObject):
         case = replace(self.current.case, calibration=calibration)
         keep = partial(self.workspace.update, calibration=calibration)
         self._remember_frame()
-        self._opening.start(lambda _: open_case(case), lambda _: self._edit(keep), self.fail)
+        self._opening.start(partial(open_case, case), lambda _: self._edit(keep), self.fail)
 
     def compare(self, case_id: int = 0) -> None:
         """Open a case for the second pane; by default the patient's nearest, or the last seen."""
@@ -350,7 +415,7 @@ class Session(QObject):
                 self.warn("Nothing says that the two panes show the same patient.")
 
         if self.current.frame:
-            self._opening.start(lambda _: open_case(cases[other]), show, self.fail)
+            self._opening.start(partial(open_case, cases[other]), show, self.fail)
 
     def _edit(self, change: Callable[[int], object]) -> bool:
         """Call `change` with the current case's id. False if there is none, or the write failed."""
@@ -370,8 +435,7 @@ class Session(QObject):
             self._edit(partial(self.workspace.update, frame=frame.index))
 
     def _start_opening(self, review: CaseReview, selected: int) -> CurrentCase:
-        self._outlining.drop()
-        self._opening.start(lambda _: open_case(review.case), self._on_opened, self._on_failed)
+        self._opening.start(partial(open_case, review.case), self._on_opened, self._on_failed)
         return CurrentCase(CaseState.OPENING, review, selected=selected)
 
     def _on_opened(self, file: FileContent) -> None:
@@ -386,6 +450,8 @@ class Session(QObject):
         current = self.current
         self.file_problems.pop(current.case.id, None)
         index = file.frame.index if file.frame else 0
+        if index != current.case.frame:
+            self.warn(f"Slice {current.case.frame + 1} cannot be read. This is slice {index + 1}.")
         here = [it.lesion_id for it in current.review.outlines if it.frame == index]
         selected = here[0] if here and current.lesion.id not in here else current.selected
         self._update(state=CaseState.OPEN, file=file, frame=file.frame, selected=selected)
@@ -397,10 +463,25 @@ class Session(QObject):
 
     # Outlines
 
+    @_in_turn
     def draw(self, roi: Roi, name: str = "") -> None:
-        self.save_outline(self._new_outline(roi, name))
+        self._save_outline(self._new_outline(roi, "manual", name))
 
-    def save_outline(self, outline: Outline, deleted: bool = False) -> bool:
+    @_in_turn
+    def revise(self, outline: Outline) -> None:
+        """Save an outline that the reader has reshaped."""
+        if outline.method == "automatic":
+            outline = replace(outline, method="semi-automatic", notes=())
+        self._save_outline(outline)
+
+    @_in_turn
+    def rename(self, outline: Outline, name: str) -> None:
+        self._save_outline(replace(outline, name=name))
+
+    def delete(self, outline: Outline) -> None:
+        self._save_outline(outline, deleted=True)
+
+    def _save_outline(self, outline: Outline, deleted: bool = False) -> bool:
         """Save and select it. If the write fails it stays as a draft, so Enter can try again."""
         self.drop_draft()
         if (image := self.current.image) and is_empty(outline.roi, image.shape):
@@ -409,7 +490,7 @@ class Session(QObject):
                 return False
             deleted = True
         if self._edit(lambda it: self.select(self.workspace.save_outline(it, outline, deleted))):
-            self.tell("")
+            self.tell(f"{outline.name} is deleted. Ctrl+Z brings it back." * deleted)
             return True
         self._update(draft=None if deleted else Draft(outline))
         return False
@@ -418,82 +499,112 @@ class Session(QObject):
         """Undo the last edit or, with False, redo it."""
         self._edit(lambda case_id: self.select(self.workspace.step(case_id, undo)))
 
+    @_in_turn
     def outline_in_box(self, box: Box) -> None:
         self.drop_draft()
-        self._segment(Draft(self._new_outline(Roi.rectangle(box)), box))
+        self._segment(Draft(self._new_outline(Roi.rectangle(box), "semi-automatic"), box))
 
+    @_in_turn
     def outline_at(self, click: Click) -> None:
         """Start a draft from a click, or correct the one that a box or click made."""
-        old = self.current.draft
-        if not old or not (old.box or old.clicks):
-            old, click = Draft(self._new_outline(Roi("pixels"))), (*click[:2], True)
+        old, new = self.current.draft, self._new_outline(Roi("pixels"), "semi-automatic")
+        if not old or not (old.box or old.clicks) or old.outline.frame != new.frame:
+            old, click = Draft(new), (*click[:2], True)
         self._segment(replace(old, clicks=(*old.clicks, click)))
 
+    @_in_turn
     def refine(self) -> None:
         outline, frame = self.current.lesion.outline, self.current.frame
         if outline and frame and outline.frame == frame.index:
-            self._propose(Draft(outline), partial(jobs.refine, frame.image, outline))
+            draft = Draft(replace(outline, method="semi-automatic"))
+            self._propose(draft, partial(jobs.refine, frame.image, draft.outline))
         elif outline:
             self.tell(f"{outline.name} is on slice {outline.frame + 1}. Go there first.")
 
+    @_in_turn
     def find_anatomy(self, kind: str) -> None:
         """Outline one of `OUTLINE_KINDS` afresh."""
         if frame := self.current.frame:
-            anatomy, outlines = OUTLINE_KINDS[kind], self.current.review.outlines
-            new = replace(self._new_outline(Roi("pixels"), anatomy.title), kind=kind)
-            old = next((replace(it, frame=frame.index) for it in outlines if it.kind == kind), new)
-            self._propose(Draft(old), lambda _: Roi.from_mask(anatomy.propose(frame.image)))
+            new = self._new_outline(Roi("pixels"), "automatic", OUTLINE_KINDS[kind].title)
+            old = next((it for it in self.current.review.outlines if it.kind == kind), new)
+            outline = replace(old, kind=kind, frame=frame.index, method="automatic")
+            self._propose(Draft(outline), partial(jobs.find_anatomy, frame.image, outline))
             self.accept_draft()
 
+    @_in_turn
     def accept_draft(self, then: Callable[[], object] = ignore) -> None:
         """Keep the draft, waiting for it if need be. `then` follows unless that fails."""
         self.committing.emit()
         if self._outlining.busy:
-            self._after_draft.append(then)
-        elif not self.current.draft or self.save_outline(self.current.draft.outline):
+            self._waiting.append(partial(self.accept_draft, then))
+        elif not self.current.draft or self._save_outline(self.current.draft.outline):
             then()
 
     def drop_draft(self) -> None:
         self._outlining.drop()
-        self._after_draft = []
+        self._waiting = []
         self._update(draft=None)
 
-    def _new_outline(self, roi: Roi, name: str = "") -> Outline:
-        review, frame = self.current.review, self.current.frame
-        return Outline(name or review.free_name(), frame.index if frame else 0, roi)
+    def _new_outline(self, roi: Roi, method: Method, name: str = "") -> Outline:
+        frame, name = self.current.frame, free_name(self.current.review.outlines, name)
+        return Outline(name, frame.index if frame else 0, roi, method=method)
 
     def _segment(self, draft: Draft) -> None:
         if frame := self.current.frame:
             self._propose(draft, partial(jobs.segment, frame.image, draft))
 
-    def _propose(self, draft: Draft, work: Callable[[ProgressCallback], Roi]) -> None:
-        def on_found(roi: Roi) -> None:
-            self._update(draft=replace(draft, outline=replace(draft.outline, roi=roi)))
-            waiting, self._after_draft = self._after_draft, []
-            for then in waiting:
-                self.accept_draft(then)
+    def _propose(self, draft: Draft, work: Callable[[ProgressCallback], Outline]) -> None:
+        def on_found(outline: Outline) -> None:
+            self._update(draft=replace(draft, outline=outline))
+            waiting, self._waiting = self._waiting, []
+            for action in waiting:
+                action()
 
         def on_failed(message: str) -> None:
+            ignored = " What you did while it was being outlined is not recorded."
+            self.warn(message + ignored * bool(self._waiting))
             self.drop_draft()
-            self.warn(message)
 
         self._outlining.start(work, on_found, on_failed)
         self._update(draft=draft)
 
     # Readings
 
+    @_in_turn
     def give_verdict(self, verdict: str) -> None:
         """A draft is what the verdict is about, so it is accepted first."""
         if verdict == NO_LESION:
             self.drop_draft()
-        self.accept_draft(partial(self._save_reading, verdict=verdict))
+            self._save_verdict(verdict)
+        else:
+            self.accept_draft(partial(self._save_verdict, verdict))
+
+    @property
+    def notes(self) -> str:
+        """The selected lesion's notes, saved or not."""
+        lesion = self.current.lesion
+        return self.unsaved_notes.get((self.current.case.id, lesion.id), lesion.reading.notes)
 
     def write_notes(self, notes: str) -> None:
-        if notes != self.current.lesion.reading.notes:
-            self._save_reading(notes=notes)
+        """Notes that cannot be written are kept, and tried again before every other write."""
+        if notes != self.notes:
+            self.unsaved_notes[self.current.case.id, self.current.lesion.id] = notes
+            with self._saving():
+                self._save_notes()
 
-    def _save_reading(self, **parts: str) -> None:
-        self._edit(lambda it: self.workspace.set_reading(it, self.current.lesion.id, **parts))
+    def _save_notes(self) -> None:
+        for (case_id, lesion_id), notes in list(self.unsaved_notes.items()):
+            if case_id in self.workspace.cases:
+                self.workspace.set_reading(case_id, lesion_id, notes=notes)
+            del self.unsaved_notes[case_id, lesion_id]
+
+    def _save_verdict(self, verdict: str) -> None:
+        lesion_id = self.current.lesion.id
+        if self.current.state is CaseState.OPEN:
+            self._edit(partial(self.workspace.set_reading, lesion_id=lesion_id, verdict=verdict))
+        else:
+            self.warn("Your verdict is not recorded, because the case is not on screen.")
+            self.progress_changed.emit()
 
     # Models and their assessments
 
@@ -563,3 +674,8 @@ class Session(QObject):
     def _save_results(self, reviews: list[CaseReview]) -> None:
         with self._saving() as workspace:
             workspace.save_results(reviews)
+
+
+def _as_opened(case: StoredCase) -> tuple[object, ...]:
+    """What is on screen from the time that a case was opened. If it changes, it opens again."""
+    return case.calibration, case.notes, case.name, case.patient, case.row

@@ -7,11 +7,10 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from cadgui.gui.review.panel.gauge import verdict_role
+from cadgui.gui.review.panel.gauge import RISK_COLOURS
 from cadgui.gui.review.session.session import Session
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets.table import Index, TableModel
-from cadgui.model.risk import percentages
 from cadgui.review.listing import disagrees, highest_risk
 from cadgui.review.records import StoredCase
 
@@ -105,12 +104,10 @@ class RowPainter(QStyledItemDelegate):
         review = self._session.workspace.review(case.id)
         verdicts = dict.fromkeys(lesion.reading.verdict for lesion in review.lesions)
         parts = [(", ".join(filter(None, verdicts)), "muted")]
-        if assessment := highest_risk(review):
-            chance = percentages(assessment.probability or 0, None)[0]
-            if assessment.threshold is None:
-                parts.append((f"model: {assessment.verdict}", "muted"))
-            else:
-                parts.append((f"model {chance}", verdict_role(assessment)))
+        lesion = highest_risk(review)
+        if lesion.assessment and (risk := lesion.risk):
+            subject = "risk" if risk.band else lesion.assessment.subject
+            parts.append((f"{risk.percent} {subject}", RISK_COLOURS.get(risk.level, "muted")))
         return [part for part in parts if part[0]]
 
     def _paint_thumbnail(self, painter: QPainter, square: QRect, case: StoredCase) -> None:

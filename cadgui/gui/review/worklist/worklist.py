@@ -53,7 +53,6 @@ class Worklist(QFrame):
         self.setLayout(column(*top, self.list, self.left_out, *jobs, footer, margin=8))
         session.worklist_changed.connect(self._show_rows)
         session.progress_changed.connect(self._show_progress)
-        session.workspace_changed.connect(self._painter.thumbnails.clear)
         session.case_changed.connect(self._select)
 
     def commands(self) -> list[Command]:
@@ -103,6 +102,7 @@ class Worklist(QFrame):
             self._select()
         self.left_out.setText(f"{counted(len(self._session.not_imported), 'file')} left out")
         self.left_out.setVisible(bool(self._session.not_imported))
+        self._painter.thumbnails.clear()  # An import may have corrected some.
         self._show_progress()
 
     def _select(self) -> None:
@@ -124,6 +124,7 @@ class Worklist(QFrame):
         case_id = self._model.rows[index.row()].case_id
         if case_id not in (0, self._session.current.case.id):
             self._session.open_case(case_id)
+            self._select()  # It may have been refused.
         self.finished.emit()
 
     def _show_menu(self, position: QPoint) -> None:

@@ -1,0 +1,133 @@
+"""What a case keeps, and what it takes over, when it is imported again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from cadgui.data.cases import ImageCalibration
+from cadgui.imaging.thermal.conversion import Conversion
+from cadgui.review.editing import dice, same_place
+from cadgui.review.history import History
+from cadgui.review.records import DETECTED, Imported, Outline, Reading, StoredCase, free_name
+
+KEPT_OUTLINE = "kept outline"
+"""One that its file has changed, but that stays because the reader has worked on it."""
+
+
+def corrected_case(known: StoredCase, again: StoredCase) -> StoredCase:
+    """A manifest's facts replace earlier ones. Without one, a case only gains what it lacks.
+
+    An empty cell clears only what the same manifest gave before.
+    """
+
+    def chosen(old: str, new: str) -> str:
+        if not again.manifest:
+            return old or new
+        return new if new or again.manifest == known.manifest else old
+
+    case = replace(
+        known,
+        row=again.row,
+        label=chosen(known.label, again.label),
+        patient=chosen(known.patient, again.patient),
+        calibration=_calibration(known, again),
+    )
+    if not again.manifest:
+        # Nothing outranks the folder that a file is in now, unless a manifest has spoken.
+        return case if known.manifest else replace(case, label=again.label or known.label)
+    name = (again.name or known.alias) if again.label else known.name
+    given = again.given_calibration
+    return replace(
+        case, name=name, notes=again.notes, manifest=again.manifest, given_calibration=given
+    )
+
+
+def corrected_facts(old: StoredCase, new: StoredCase) -> Iterator[str]:
+    """Name the facts that had a value and now have another."""
+    before, after = old.calibration, new.calibration
+    pairs = {
+        "label": (old.label, new.label),
+        "patient": (old.patient, new.patient),
+        "scale": (before.spacing_mm, after.spacing_mm),
+        "temperatures": (before.conversion != Conversion() and before.conversion, after.conversion),
+    }
+    return (name for name, (was, now) in pairs.items() if was and was != now)
+
+
+def correct_outlines(history: History, again: Imported) -> Iterator[str]:
+    """Add, correct and withdraw imported outlines, and name what was replaced."""
+    live = {outline.lesion_id: outline for outline in history.outlines()}
+    for old, new in _paired(history.imported(), again):
+        lesion_id = old.lesion_id if old else new and _holder(history, new)
+        now, label = live.get(lesion_id or 0), new.label if new else ""
+        has_changed = old and not (new and (old.frame, old.roi) == (new.frame, new.roi))
+        if new and (not lesion_id or (has_changed and not now)):
+            history.record(replace(new, name=free_name(history.outlines(), new.name)))
+        if not now:
+            continue
+        may_relabel = (label and again.case.manifest) or (old and old.source in again.restates)
+        if may_relabel and label != now.label:
+            history.set_label(now.lesion_id, label)
+            yield from ["label"] * bool(now.label)
+            now = replace(now, label=label)
+        if not (old and has_changed):
+            continue
+        # Of what the first release stored, only a label shows that an outline was imported.
+        is_readers = now.roi != old.roi or not (old.source or old.label)
+        if is_readers or (not new and history.reading(now.lesion_id) != Reading()):
+            yield KEPT_OUTLINE
+        else:
+            revised = replace(new or old, name=now.name, label=now.label, lesion_id=now.lesion_id)
+            history.record(revised, deleted=not new)
+            yield "outline"
+
+
+def are_readers_own(history: History, outlines: Sequence[Outline]) -> bool:
+    lesions = [it for it in outlines if it.source != DETECTED]
+    return bool(lesions) and all(_holder(history, outline) for outline in lesions)
+
+
+def _holder(history: History, outline: Outline) -> int:
+    """Return the lesion that the reader has outlined with these very pixels, or 0."""
+    drawn = (it for it in history.outlines() if it.frame == outline.frame and not it.source)
+    same = (it.lesion_id for it in drawn if dice(it.roi, outline.roi) == 1)
+    return next(same, 0) or history.holder(outline)
+
+
+def _paired(
+    earlier: Sequence[Outline], again: Imported
+) -> list[tuple[Outline | None, Outline | None]]:
+    """Pair earlier imported outlines with those that restate or correct them.
+
+    None stands first for an outline that is new, and second for one that has been withdrawn.
+    """
+
+    def corrects(old: Outline, new: Outline) -> bool:
+        return bool(again.case.manifest or old.source == new.source) and same_place(old, new)
+
+    rules: tuple[Callable[[Outline, Outline], bool], ...] = (
+        lambda old, new: (old.frame, old.roi) == (new.frame, new.roi),
+        corrects,
+    )
+    left = list(earlier)
+    matches: list[Outline | None] = [None] * len(again.outlines)
+    for rule in rules:
+        for place, new in enumerate(again.outlines):
+            if not matches[place] and (old := next((it for it in left if rule(it, new)), None)):
+                matches[place] = left.pop(left.index(old))
+    withdrawn = [(old, None) for old in left if old.source in again.restates]
+    return [*withdrawn, *zip(matches, again.outlines, strict=True)]
+
+
+def _calibration(known: StoredCase, again: StoredCase) -> ImageCalibration:
+    """The reader's own scale or palette stands until a manifest says something new about it."""
+    kept, given, before = known.calibration, again.calibration, known.given_calibration
+    is_same = bool(again.manifest) and again.manifest == known.manifest
+
+    def is_new(value: object, old: object, empty: object) -> bool:
+        return bool(again.manifest) and value != old and (value != empty or is_same)
+
+    if not kept.spacing_mm or is_new(given.spacing_mm, before.spacing_mm, None):
+        kept = replace(given, conversion=kept.conversion)
+    if kept.conversion == Conversion() or is_new(given.conversion, before.conversion, Conversion()):
+        kept = replace(kept, conversion=given.conversion)
+    return kept
