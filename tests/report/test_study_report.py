@@ -33,6 +33,16 @@ def test_it_gives_every_figure_and_no_identifier(make_results, report, tmp_path)
     assert "SECRET" not in text and b"SECRET" not in (tmp_path / "report.pdf").read_bytes()
 
 
+def test_it_says_what_became_of_each_column(make_results, report):
+    results = make_results(arms=1)
+    about = results.dataset.description.model_copy(
+        update={"column_roles": {"<b>NHS No": "not used: identifier"}, "recipe": None}
+    )
+    text = report(replace(results, dataset=replace(results.dataset, description=about)))[0]
+    assert f"Features: {about.feature_names[0]}" in text
+    assert "Not used: identifier: <b>NHS No" in text
+
+
 def test_forty_optimistic_arms_with_awkward_names(make_results, report):
     results = make_results(40, classes=AWKWARD, names=AWKWARD, optimistic=True, repeats=2)
     pages = report(results)

@@ -36,21 +36,22 @@ def leaks(
     if found := _named(names, _gives_label(values[rows], labels, chance)):
         yield AuditFinding(
             kind="leak",
-            text=f"Possible leak: the label follows almost perfectly from each of the features "
-            f"{found}. Remove any that encodes the diagnosis or was recorded after it.",
+            text=f"Possible leak: {found} alone gives the label almost perfectly. Remove any "
+            "feature that encodes the diagnosis, or was recorded after it.",
             serious=True,
         )
     coded = np.array([_as_numbers([cells[row] for row in rows]) for cells in unused.values()]).T
     if unused and (found := _named(list(unused), _gives_label(coded, labels, chance))):
         yield AuditFinding(
             kind="leak",
-            text=f"The label follows almost perfectly from the unused columns {found}. No model "
-            "learns from them; keep them out of the features.",
+            text=f"Among the unused columns, {found} alone gives the label almost perfectly. "
+            "No model learns from it; keep it out of the features.",
         )
 
 
 def _named(names: list[str], chosen: Array) -> str:
-    return listed([repr(names[index]) for index in np.flatnonzero(chosen)], 10)
+    found = [repr(names[index]) for index in np.flatnonzero(chosen)]
+    return "each of " * (len(found) > 1) + listed(found, 10)
 
 
 def _as_numbers(cells: list[str]) -> Array:
