@@ -12,8 +12,13 @@ from typing import Literal
 
 from cadgui.errors import Cancelled, InputError
 
-Format = Literal["dicom", "picture", "tiff", "nifti", "workbook", "text", "other"]
-NOT_AN_IMAGE = "It is not a DICOM, NIfTI, BMP, PNG, JPEG, TIFF or PGM image, or a thermal matrix."
+Format = Literal[
+    "dicom", "picture", "tiff", "nifti", "nrrd", "metaimage", "labelme", "workbook", "text", "other"
+]
+NOT_AN_IMAGE = (
+    "It is not a DICOM, NIfTI, NRRD, MetaImage, BMP, PNG, JPEG, TIFF or PGM image, or a thermal "
+    "matrix."
+)
 
 _SIGNATURES: dict[Format, bytes] = {
     # Without a preamble, DICOM starts with an element of group 2 or 8.
@@ -21,6 +26,9 @@ _SIGNATURES: dict[Format, bytes] = {
     "picture": rb"\x89PNG|\xff\xd8\xff|BM.{12}[\x0c-\x7c]\0\0\0|P[1-6]\s+(#|\d+\s)",
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "nifti": rb".{344}n\+1\0|.{4}n\+2\0",
+    "nrrd": rb"NRRD000\d",
+    "metaimage": rb"(\xef\xbb\xbf)?(\s*\w+ *=[^\n]*\n)*\s*NDims *=",
+    "labelme": rb'(\xef\xbb\xbf)?\s*\{.*"(flags|shapes|imageData|imagePath|fillColor)"\s*:',
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "text": rb"\xff\xfe|\xfe\xff|(?!%PDF)[^\0-\x08]*\Z|([^\0]\0){8}|(\0[^\0]){8}",
 }

@@ -16,6 +16,7 @@ from cadgui.arrays import Array
 from cadgui.data.cases import Case
 from cadgui.data.loading import image_files
 from cadgui.files import replacing
+from cadgui.imaging.scanning import stored_in
 from cadgui.paths import cache_folder
 
 MOST_BYTES = 1_000_000_000
@@ -89,7 +90,9 @@ def _content_key(case: Case, settings: str) -> str:
     digest = hashlib.sha256(f"{reading} {settings}".encode())
     for source in filter(None, (*image_files(case), case.mask)):
         for path in (
-            filter(Path.is_file, sorted(source.rglob("*"))) if source.is_dir() else [source]
+            filter(Path.is_file, sorted(source.rglob("*")))
+            if source.is_dir()
+            else stored_in(source)
         ):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -11,6 +11,7 @@ from cadgui.data.columns import tidy_labels, tidy_patients
 from cadgui.data.label_tables import JoinKey, join_labels
 from cadgui.data.roles import Roles
 from cadgui.errors import InputError
+from cadgui.formats import identify
 from cadgui.imaging.scanning import ScannedImage, masks_beside, natural_order, scan
 from cadgui.progress import ProgressCallback
 
@@ -38,7 +39,7 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
     cases = []
     for image in found.images:
         alone = per_folder[image.files[0].parent] == 1
-        masks = image.masks or (_dicom_masks(image, strays) if alone else ())
+        masks = image.masks or _dicom_masks(image, strays, alone)
         series = "" if alone or len(image.files) == 1 else image.files[0].name
         name = _name(image.files[0] if series else image.path, folder)
         case = Case(name, image.path, patient=image.header.patient_id, series=series)
@@ -109,12 +110,17 @@ def _preferred(sources: Iterable[list[str]]) -> list[str]:
     return [next(filter(None, row), "") for row in rows]
 
 
-def _dicom_masks(image: ScannedImage, strays: list[Path]) -> tuple[Path, ...]:
-    """For the only DICOM image in a folder: the masks in that folder, or named after it."""
+def _dicom_masks(image: ScannedImage, strays: list[Path], alone: bool) -> tuple[Path, ...]:
+    """The masks in a DICOM image's folder: all if it is `alone` there, else those that name it."""
     if not image.header.instances:
         return ()
     own = image.files[0].parent
-    return tuple(path for path in strays if path.parent == own) or masks_beside(own)
+    beside = tuple(path for path in strays if path.parent == own)
+    if alone:
+        return beside or masks_beside(own)
+    from cadgui.imaging.dicom.outlines import drawn_on
+
+    return tuple(it for it in beside if identify(it) == "dicom" and drawn_on(it, [image.files]))
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -1,7 +1,7 @@
 """The one loader: from a case to its calibrated image and its mask, for every front end."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from cadgui.arrays import Mask
 from cadgui.data.cases import Case
 from cadgui.errors import CannotAssess, InputError
-from cadgui.formats import FileError
+from cadgui.formats import FileError, errors_about, identify
 from cadgui.imaging.image import Image
 from cadgui.imaging.masks import NamedMasks, read_masks
 from cadgui.imaging.reading import read_image
@@ -58,10 +58,24 @@ def load_case(case: Case, image: Image | None = None) -> OutlinedImage:
 
 
 def load_regions(case: Case, image: Image) -> Iterator[OutlinedImage]:
-    """Every region in the case's mask file, where `load_case` takes one."""
+    """Every region in the case's mask file. The last has a note for each that was refused."""
     assert case.mask
     masks = read_masks(case.mask, image, case.frame)
-    return (_region(case, image, masks, name) for name in masks)
+    last, refused = None, {}
+    for name in masks:
+        try:
+            region = _region(case, image, masks, name)
+        except FileError as error:
+            refused[name] = error
+            continue
+        if last:
+            yield last
+        last = region
+    if last:
+        notes = (f"The region {name} is left out. {it.reason}" for name, it in refused.items())
+        yield replace(last, image=last.image.replace(notes=(*last.image.notes, *notes)))
+    elif refused:
+        raise next(iter(refused.values()))
 
 
 def load_image(case: Case) -> Image:
@@ -77,17 +91,34 @@ def image_files(case: Case) -> tuple[Path, ...]:
     """What `read_image` takes: a file, a series' files, or the folder of one series."""
     if case.problem:
         raise InputError(case.problem)
-    if case.members or not case.series:
+    if case.members:
         return case.files
+    if not case.series:
+        return _series_drawn_on(case) or case.files
     for found in scan([case.path]).images:
         if case.path / case.series in found.files:
             return found.files
     raise InputError(f"No series in {case.path.name} has a file called {case.series!r}.")
 
 
+def _series_drawn_on(case: Case) -> tuple[Path, ...]:
+    """The series that the case's SEG or RTSTRUCT names, where its folder holds several."""
+    if not (case.mask and case.path.is_dir() and case.mask.is_file()):
+        return ()
+    with errors_about(case.mask):
+        if identify(case.mask) != "dicom":
+            return ()
+    from cadgui.imaging.dicom.outlines import drawn_on
+
+    series = [found.files for found in scan([case.path]).images if found.header.instances]
+    named = drawn_on(case.mask, series) if len(series) > 1 else []
+    return named[0] if len(named) == 1 else ()
+
+
 def _region(case: Case, image: Image, masks: NamedMasks, name: str) -> OutlinedImage:
     assert case.mask
-    mask = masks[name]
+    mask, notes = masks.with_notes(name)
+    image = image.replace(notes=tuple(dict.fromkeys((*image.notes, *notes))))
     areas = [np.count_nonzero(plane) for plane in mask]
     largest = int(np.argmax(areas))
     frame = largest if case.frame is None else case.frame

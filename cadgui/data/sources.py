@@ -34,7 +34,7 @@ def read_data(
         kind = identify(path)
         if kind == "other":
             raise InputError(f"{NOT_AN_IMAGE} Nor is it a table.")
-        if kind == "workbook" or (kind == "text" and _is_table(path, roles)):
+        if kind in ("text", "workbook") and _is_table(path, roles):
             sheet = read_sheet(path)
             if _is_manifest(sheet, path):
                 return read_manifest(path, sheet, roles)
@@ -54,8 +54,10 @@ def read_cases(path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = s
 
 
 def _is_table(path: Path, roles: Roles) -> bool:
-    """Whether a text file is a table rather than a matrix of temperatures."""
-    return bool(roles.label) or not holds_matrix(path) or declares_columns(path)
+    """Whether a text file or workbook is a table rather than a matrix of temperatures."""
+    if roles.label or not holds_matrix(path):
+        return True
+    return identify(path) == "text" and declares_columns(path)
 
 
 def _is_manifest(sheet: Sheet, path: Path) -> bool:

@@ -1,17 +1,12 @@
 """Frames in the patient's space. A plane is (first pixel's centre, row step, column step) in mm."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from cadgui.arrays import Array, Mask
-from cadgui.errors import InputError
-from cadgui.imaging.image import Image
+from cadgui.arrays import Array
 
 _LETTERS = ("RL", "AP", "FH")
 _OPPOSITE = str.maketrans("RLAPFH", "LRPAHF")
-_OFF_GRID_PIXELS = 0.25
-_OFF_PLANE_MM = 0.2
+SAME_PLACE_MM = 0.02
 
 
 def markers_of(plane: Array) -> tuple[str, str, str, str]:
@@ -29,70 +24,40 @@ def normal_of(plane: Array) -> Array:
     return normal / np.linalg.norm(normal)
 
 
-def frames_through(points: Array, planes: Array) -> Array:
-    """The indices of the planes in which all these (n, 3) points lie."""
+def distances(points: Array, planes: Array) -> Array:
+    """For each plane, how far from it the farthest of these (n, 3) points lies."""
     normals = np.cross(planes[:, 2], planes[:, 1])
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    heights = points @ normals.T - np.sum(planes[:, 0] * normals, axis=1)
-    return np.flatnonzero(abs(heights).max(axis=0) <= _OFF_PLANE_MM)
+    return abs(points @ normals.T - np.sum(planes[:, 0] * normals, axis=1)).max(axis=0)
+
+
+def are_parallel(planes: Array) -> bool:
+    """Whether all have the same row and column steps, but for scanners' rounding."""
+    steps = planes[:, 1:]
+    return bool(abs(steps - steps[0]).max() <= 1e-3 * abs(steps[0]).max())
+
+
+def heights_of(planes: Array) -> Array:
+    """Each plane's position along the first one's normal."""
+    return planes[:, 0] @ normal_of(planes[0])
+
+
+def slice_gaps(planes: Array) -> Array:
+    """The distances between neighbouring positions. None where the planes are not parallel."""
+    gaps = np.diff(np.sort(heights_of(planes)))
+    return gaps[(gaps > SAME_PLACE_MM) & are_parallel(planes)]
+
+
+def is_default_grid(planes: Array) -> bool:
+    """Whether it is what libraries write when given no geometry: 1 mm along each axis, from 0."""
+    through = planes[1, 0] if len(planes) > 1 else [0, 0, 1]
+    unit = [[0, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]]
+    return np.allclose(np.abs([*planes[0], through]), unit)
 
 
 def to_pixels(points: Array, plane: Array) -> Array:
     """(n, 2) rows and columns of (n, 3) points. Pixel centres are whole numbers."""
     return (points - plane[0]) @ np.linalg.pinv(plane[1:])
-
-
-def place_volume(mask: Mask, planes: Array, image: Image) -> Mask:
-    """A 3D region with evenly spaced `planes`, which may be sliced along another axis."""
-    assert image.header.planes is not None
-    if len(planes) > 1:
-        origin, steps = planes[0, 0], np.array([planes[1, 0] - planes[0, 0], *planes[0, 1:]])
-        alignment = abs(steps @ normal_of(image.header.planes[0])) / np.linalg.norm(steps, axis=1)
-        if axis := int(alignment.argmax()):
-            mask, within = np.moveaxis(mask, axis, 0), np.delete(steps, axis, axis=0)
-            planes = np.array([[origin + i * steps[axis], *within] for i in range(len(mask))])
-    return place_slices(zip(mask, planes, strict=True), image)
-
-
-def place_slices(slices: Iterable[tuple[Mask, Array]], image: Image) -> Mask:
-    """One region on an image's frames, from its (rows, columns) slices and their planes."""
-    assert image.header.planes is not None
-    placed = np.zeros(image.shape, bool)
-    for mask, plane in slices:
-        if mask.any():
-            placed[_place_slice(mask, plane, image.header.planes, image.shape)] = True
-    return require_overlap(placed)
-
-
-def require_overlap(placed: Mask) -> Mask:
-    if not placed.any():
-        raise InputError(
-            "The region lies on none of the image's slices. Check that they belong together."
-        )
-    return placed
-
-
-def _place_slice(
-    mask: Mask, plane: Array, planes: Array, shape: tuple[int, ...]
-) -> tuple[Array, ...]:
-    """Frame, row and column indices, on an image's `planes`, of the marked pixels of one slice.
-
-    The slice may be cropped, flipped or transposed, but must share the image's grid. Pixels
-    that miss the image are left out.
-    """
-    marked = np.argwhere(mask)
-    corners = plane[0] + np.array([[0, 0], [len(mask), 0], [0, mask.shape[1]]]) @ plane[1:]
-    placed = [np.empty((0, 3), int)]
-    for frame in frames_through(corners, planes):
-        at = to_pixels(corners, planes[frame])
-        steps = np.round((at[1:] - at[0]) / np.array(mask.shape)[:, None])
-        expected = np.round(at[0]) + np.vstack([[0, 0], steps * np.array(mask.shape)[:, None]])
-        if abs(steps).sum() != 2 or abs(at - expected).max() > _OFF_GRID_PIXELS:
-            raise InputError("Its pixels are not on the image's grid. Resample it to the image.")
-        pixels = (expected[0] + marked @ steps).astype(int)
-        pixels = pixels[np.all((pixels >= 0) & (pixels < shape[1:]), axis=1)]
-        placed.append(np.column_stack([np.full(len(pixels), frame), pixels]))
-    return tuple(np.concatenate(placed).T)
 
 
 def _direction(step: Array) -> str:

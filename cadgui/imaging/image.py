@@ -23,6 +23,7 @@ PALETTE_LEVEL = "palette level"
 FALSE_COLOUR = "false colour"
 """A picture in an unknown palette. Its values mean nothing until that is inverted."""
 
+_AIR_HU = (-1050, -900)
 _CACHED_PIXELS = 32_000_000
 
 
@@ -127,6 +128,9 @@ class Image:
         vars(changed).update(facts)
         return changed
 
+    def with_note(self, note: str) -> "Image":
+        return self.replace(notes=(*self.notes, note))
+
     def _only_frame(self) -> Frame:
         if self.shape[0] != 1:
             raise InputError(f"The image has {self.shape[0]} frames. Choose one with .frame(i).")
@@ -134,6 +138,17 @@ class Image:
 
     def __repr__(self) -> str:
         return f"Image(shape={self.shape}, unit={self.unit!r}, spacing_mm={self.spacing_mm})"
+
+
+def with_hu_if_air(image: Image, first_frame: Array) -> Image:
+    """For formats that state no unit: the image as CT, with a note, if it shows air near -1000."""
+    if (
+        image.unit != GREY
+        or np.mean((first_frame > _AIR_HU[0]) & (first_frame < _AIR_HU[1])) <= 0.05
+    ):
+        return image
+    note = "The file gives no unit. Air is near -1000, so values are taken as HU."
+    return image.replace(unit="HU", modality="CT").with_note(note)
 
 
 def _split(values: Array, colour: Array | None) -> list[Frame]:

@@ -12,10 +12,14 @@ from cadgui.imaging.scanning import scan
 
 _READERS = {
     "dicom": "cadgui.imaging.dicom.series:read_series",
-    "nifti": "cadgui.imaging.nifti:read_nifti",
+    "labelme": "cadgui.imaging.labelme:read_embedded_picture",
+    "metaimage": "cadgui.imaging.volumes.metaimage:read_metaimage",
+    "nifti": "cadgui.imaging.volumes.nifti:read_nifti",
+    "nrrd": "cadgui.imaging.volumes.nrrd:read_nrrd",
     "picture": "cadgui.imaging.pictures:read_picture",
     "text": "cadgui.imaging.thermal.matrix:read_matrix",
     "tiff": "cadgui.imaging.tiff:read_tiff",
+    "workbook": "cadgui.imaging.thermal.matrix:read_matrix",
 }
 
 

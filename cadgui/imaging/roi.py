@@ -66,7 +66,7 @@ class Roi:
             return mask
         if self.kind == "ellipse":
             return _fill_ellipse(np.array(self.points), rows, columns)
-        return _fill_polygon(self.contours()[0], rows, columns)
+        return fill_polygon(self.contours()[0], rows, columns)
 
     def contours(self) -> list[Array]:
         """Loops to draw, each (n, 2) of x and y, with its first point repeated at the end."""
@@ -122,8 +122,11 @@ def _fill_ellipse(corners: Array, rows: int, columns: int) -> Mask:
     return across <= 1 - down[:, None]
 
 
-def _fill_polygon(loop: Array, rows: int, columns: int) -> Mask:
-    """By winding number, so that a freehand line that overshoots its start leaves no hole."""
+def fill_polygon(loop: Array, rows: int, columns: int, even_odd: bool = False) -> Mask:
+    """The pixels in a closed (n, 2) loop of x and y.
+
+    By default by winding number, so that a freehand line that overshoots its start leaves no hole.
+    """
     x, y = (loop - 0.5).T
     level = np.clip(np.ceil(y), 0, rows).astype(int)
     rise = np.diff(level)
@@ -133,4 +136,5 @@ def _fill_polygon(loop: Array, rows: int, columns: int) -> Mask:
     crossing = x[edge] + (row - y[edge]) * np.diff(x)[edge] / np.diff(y)[edge]
     turns = np.zeros((rows, columns + 1), np.int8)
     np.add.at(turns, (row, np.clip(np.ceil(crossing), 0, columns).astype(int)), np.sign(rise[edge]))
-    return turns.cumsum(axis=1, dtype=np.int8)[:, :-1] != 0
+    winding = turns.cumsum(axis=1, dtype=np.int8)[:, :-1]
+    return (winding % 2 if even_odd else winding) != 0

@@ -16,6 +16,7 @@ from cadgui.data.cases import Case
 from cadgui.errors import InputError
 from cadgui.formats import errors_about
 from cadgui.imaging.image import Image
+from cadgui.imaging.scanning import stored_in
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.review.display import DisplayFrame
 from cadgui.review.records import FileContent, StoredCase
@@ -70,7 +71,7 @@ def preload(cases: Sequence[StoredCase], report: ProgressCallback) -> None:
 def content_hash(files: Sequence[Path], report: ProgressCallback = silent) -> str:
     """It depends on neither their names nor their order."""
     digests = []
-    for file in files:
+    for file in (part for path in files for part in stored_in(path)):
         report(None)
         status = file.stat()
         digests.append(_digest(file, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)))

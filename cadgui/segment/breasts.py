@@ -61,6 +61,8 @@ def breast_regions(image: Image) -> tuple[Mask, Mask]:
     folds = [_FOLDS[fit[:, level].argmax()] for fit, level in zip(fits, levels, strict=True)]
     # A breast that hangs lower is taller. One top for both keeps the two regions comparable.
     top = np.mean(levels) / half - 0.62 - 0.3 * (folds[0].rise + folds[1].rise)
+    clarity = min(fit[:, level].max() for fit, level in zip(fits, levels, strict=True))
+    _check_whole_chest(body, half, top, clarity, below=(len(heat) - max(levels)) / half)
     down = np.arange(len(heat))[:, None] / half
     regions = []
     for side, fold, level in zip((-1, 1), folds, levels, strict=True):
@@ -103,6 +105,23 @@ def _trunk(body: Mask) -> tuple[float, float]:
     if half < _WIDTH / 10:
         raise CannotAssess(_NO_TRUNK)
     return float(np.median(first + last)) / 2, half
+
+
+def _check_whole_chest(body: Mask, half: float, top: float, clarity: float, below: float) -> None:
+    """Refuse a picture that is cut off. `top` and `below` are the room above and under the breasts.
+
+    `clarity` is the fainter fold's evidence. A camera's frame is at most 4:3, so a wider picture
+    has been cropped or cut short, and must show both folds plainly.
+    """
+    lower = body[len(body) // 2 :]
+    leaves_one_side = abs(lower[:, 0].mean() - lower[:, -1].mean()) > 0.4
+    is_cropped = 1.4 * len(body) < _WIDTH
+    is_unclear = clarity < 0.2 or (is_cropped and (clarity < 0.65 or below < 0.1))
+    if leaves_one_side or is_unclear or top < 0 or len(body) < 1.5 * half:
+        raise CannotAssess(
+            "The picture does not show both breasts whole, with the folds beneath them. Check that "
+            "the file is complete and upright, or outline both breasts."
+        )
 
 
 def _marker(heat: Array, painted: Array, body: Mask, middle: float, half: float) -> Mask:

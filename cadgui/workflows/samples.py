@@ -9,6 +9,7 @@ from pathlib import Path
 
 import imagecodecs
 import nibabel
+import nrrd
 import numpy as np
 import tifffile
 from PIL import Image
@@ -47,6 +48,10 @@ def _nifti(path: Path) -> None:
     path.write_bytes(nibabel.Nifti1Image(PICTURE.T, np.eye(4)).to_bytes())
 
 
+def _nrrd(path: Path) -> None:
+    nrrd.write(str(path), PICTURE.T)
+
+
 def _matrix(path: Path) -> None:
     with bz2.open(path, "wt") as file:
         np.savetxt(file, PICTURE + 0.25, fmt="%.2f")
@@ -81,6 +86,7 @@ WRITERS: dict[str, Callable[[Path], None]] = {
     **{kind: partial(_picture, kind) for kind in ("BMP", "PNG", "JPEG", "PPM")},
     **{f"TIFF, {kind}": partial(_tiff, kind) for kind in ("LZW", "deflate", "PackBits", "JPEG")},
     "NIfTI": _nifti,
+    "NRRD": _nrrd,
     "thermal matrix": _matrix,
     "FLIR radiometric JPEG": _flir,
 }

@@ -176,14 +176,6 @@ def test_a_two_slice_mask_is_aligned_by_geometry(tmp_path, series):
     )
 
 
-@pytest.mark.parametrize(
-    "fault", [{"shift": (0, 0, 1)}, {"shift": (0.4, 0, 0)}, {"shift": (80, 0, 0)}, {"spacing": 1}]
-)
-def test_a_mask_off_the_images_grid_is_refused(tmp_path, series, fault):
-    with pytest.raises(InputError, match=r"grid|none of the image's slices"):
-        read_mask(block_as_nifti(tmp_path / "a.nii", **fault), series)
-
-
 def test_a_mask_sliced_along_another_axis_is_aligned(tmp_path, series):
     affine = np.array([[0, 0, -0.8, 4], [0, -0.5, 0, 3], [2, 0, 0, 0], [0, 0, 0, 1]])
     nibabel.Nifti1Image(expected_block().astype(np.uint8), affine).to_filename(tmp_path / "a.nii")

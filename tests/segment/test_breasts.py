@@ -40,6 +40,21 @@ def test_a_picture_without_a_trunk_is_refused(pixels):
         breast_regions(Image(pixels, CELSIUS))
 
 
+@pytest.mark.parametrize("part", [np.s_[:240], np.s_[:300], np.s_[240:], np.s_[:, :400]])
+def test_part_of_a_real_thermogram_is_refused(real_data, part):
+    for path in sorted((real_data / "dmr-ir" / "matrices").iterdir())[::40]:
+        with pytest.raises(CannotAssess, match="both breasts"):
+            breast_regions(Image(read_image(path).pixels[part], CELSIUS))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_half_a_phantom_is_refused(seed):
+    pixels = thermal_phantom(seed, sick=False).pixels
+    for half in (pixels[: len(pixels) // 2], pixels[:, : pixels.shape[1] // 2]):
+        with pytest.raises(CannotAssess, match="both breasts"):
+            breast_regions(Image(half, CELSIUS))
+
+
 def test_real_regions_hold_nothing_as_cold_as_the_room(real_data):
     for path in sorted((real_data / "dmr-ir" / "matrices").iterdir())[::27]:
         image = read_image(path)

@@ -37,11 +37,15 @@ def frame_count(dataset: Dataset) -> int:
 
 def frame_group(dataset: Dataset, frame: int, sequence: str) -> Dataset:
     """Where an enhanced object keeps this frame's attributes; for a classic one, the dataset."""
+    groups = frame_groups(dataset, frame, sequence)
+    return dataset if groups is dataset else items(groups, sequence)[0]
+
+
+def frame_groups(dataset: Dataset, frame: int, sequence: str) -> Dataset:
+    """The frame's own or the shared functional groups, whichever has `sequence`; else `dataset`."""
     own = items(dataset, "PerFrameFunctionalGroupsSequence")[frame : frame + 1]
-    for groups in (*own, *items(dataset, "SharedFunctionalGroupsSequence")):
-        if found := items(groups, sequence):
-            return found[0]
-    return dataset
+    each = (*own, *items(dataset, "SharedFunctionalGroupsSequence"))
+    return next((groups for groups in each if items(groups, sequence)), dataset)
 
 
 def items(dataset: Dataset, sequence: str) -> Any:
@@ -58,6 +62,8 @@ def numbers(dataset: Dataset, keyword: str) -> Array:
     value = dataset.get(keyword)
     if value is None or value == "":
         return np.empty(0)
+    if isinstance(value, bytes):  # In explicit VR, a value of over 64 KB has to be stored as UN.
+        return np.array(value.strip(b"\0 ").decode().split("\\"), float)
     if isinstance(value, str):
         value = value.replace(",", ".")  # some scanners write their locale's decimal mark
     elif isinstance(value, pydicom.multival.MultiValue):

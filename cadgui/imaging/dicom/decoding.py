@@ -41,15 +41,21 @@ def stored_values(dataset: Dataset, frame: int) -> Array:
     is_ybr = dataset.PhotometricInterpretation.startswith("YBR_FULL")
     if syntax == uid.RLELossless:
         values = _run_length(data, dataset)
-    elif b"\xff\xd9" not in data[-64:]:
-        raise InputError(_CUT_SHORT)  # the codecs would make up the rest
     elif syntax in uid.JPEG2000TransferSyntaxes:
-        values = _jpeg_2000(data, dataset)
+        values = _jpeg_2000(_unpadded(data, b"\xff\x93"), dataset)
     else:
-        values = _jpeg(data, dataset, syntax)
+        values = _jpeg(_unpadded(data, b"\xff\xda"), dataset, syntax)
     if is_ybr and syntax not in _LOSSY_JPEG and not _has_colour_transform(data, syntax):
         return convert_color_space(values, "YBR_FULL", "RGB")
     return values
+
+
+def _unpadded(data: bytes, start_of_scan: bytes) -> bytes:
+    """The stream up to its end marker. Without one, the codecs would make up the rest."""
+    end = data.rfind(b"\xff\xd9")
+    if end <= data.rfind(start_of_scan):
+        raise InputError(_CUT_SHORT)
+    return data[: end + 2]
 
 
 def _run_length(data: bytes, dataset: Dataset) -> Array:

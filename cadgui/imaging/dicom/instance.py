@@ -24,7 +24,7 @@ from cadgui.imaging.dicom.datasets import (
     text,
 )
 from cadgui.imaging.dicom.decoding import check_syntax
-from cadgui.imaging.dicom.transforms import file_windows, frame_transform, padding_range
+from cadgui.imaging.dicom.transforms import Transform, file_windows, frame_transform, padding_range
 from cadgui.imaging.geometry import edge_markers, markers_of
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import Spacing
@@ -52,6 +52,7 @@ class Instance:
     scale: Scale = field(default_factory=Scale)
     series_number: float = 0
     number: float = 0
+    notes: tuple[str, ...] = ()
 
 
 def read_instance(path: Path) -> Instance:
@@ -78,22 +79,26 @@ def _read(path: Path, modified: int, size: int) -> Instance:
     check_syntax(dataset.file_meta.TransferSyntaxUID)
     shape = frame_count(dataset), int(dataset.Rows), int(dataset.Columns)
     check_shape(*shape)
+    transform, scale = frame_transform(dataset, 0), _scale(dataset)
+    notes = [scale.note, transform.note]
+    if text(dataset, "PresentationIntentType") == "FOR PROCESSING":
+        notes.append("It is a raw (FOR PROCESSING) image, unlike those that are read or modelled.")
     return Instance(
         modality,
-        header=_header(dataset, path),
+        header=_header(dataset, path, transform),
         shape=shape,
-        unit=frame_transform(dataset, 0).unit,
-        scale=_scale(dataset),
+        unit=transform.unit,
+        scale=scale,
+        notes=tuple(filter(None, notes)),
         series_number=number(dataset, "SeriesNumber", 0),
         number=number(dataset, "InstanceNumber", 0),
     )
 
 
-def _header(dataset: Dataset, path: Path) -> Header:
+def _header(dataset: Dataset, path: Path, transform: Transform) -> Header:
     frames = range(frame_count(dataset))
     each = [plane for frame in frames if (plane := frame_plane(dataset, frame)) is not None]
     planes = np.array(each) if len(each) == len(frames) else None
-    transform = frame_transform(dataset, 0)
     date = re.fullmatch(
         r"(\d{4})\.?(\d\d)\.?(\d\d)", text(dataset, "StudyDate", "SeriesDate", "ContentDate")
     )

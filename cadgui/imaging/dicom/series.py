@@ -17,15 +17,14 @@ from cadgui.imaging.dicom.datasets import read_dataset
 from cadgui.imaging.dicom.decoding import stored_values
 from cadgui.imaging.dicom.instance import Instance, read_instance
 from cadgui.imaging.dicom.transforms import frame_transform
-from cadgui.imaging.geometry import normal_of
-from cadgui.imaging.image import Frame, Frames, Image
-from cadgui.imaging.pictures import frame_of
-from cadgui.imaging.thermal.palettes import recognise_false_colour
+from cadgui.imaging.geometry import are_parallel, normal_of, slice_gaps
+from cadgui.imaging.image import GREY, Frame, Frames, Image
+from cadgui.imaging.pictures import TABLE_NOTE, frame_of, is_colour_ramp
+from cadgui.imaging.thermal.palettes import note_colour, recognise_false_colour
 from cadgui.limits import check_shape
 
 _SLICED = ("CT", "MR", "PT")
 _NEVER_SLICED = ("MG", "CR", "DX", "US", "XA", "TG")
-_SAME_PLACE_MM = 0.01
 
 
 def read_series(*paths: Path) -> Image:
@@ -53,28 +52,41 @@ def read_series(*paths: Path) -> Image:
         with errors_about(header.files[index]):
             return _measured_frame(load(header.files[index]), header.instances[index][1])
 
-    order = _order_notes(header.planes) if len(instances) > 1 else []
+    order = _order_notes(header.planes) if len(instances) > 1 or planes else []
+    notes = [note for instance in instances for note in instance.notes]
     image = Image(
         Frames(shape, decode),
         first.unit,
         first.scale.spacing_mm,
         first.modality,
         spacing_source=first.scale.source,
-        notes=tuple(filter(None, [first.scale.note, *order])),
+        notes=tuple(dict.fromkeys([*notes, *order])),
         header=header,
     )
-    if len(instances) == 1:
-        image.frame(shape[0] - 1)  # a file that is cut short is refused now
-    return recognise_false_colour(image) if first.modality == "TG" else image
+    # Decoding the last frame refuses at once a file that is cut short.
+    if len(instances) > 1 or image.frame(shape[0] - 1).colour is None:
+        return image
+    if _measures_indices(load(header.files[0]), 0):
+        return image.with_note(TABLE_NOTE)
+    return recognise_false_colour(image) if first.modality == "TG" else note_colour(image)
 
 
 def group_slices(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
     """The files of each series, in order. A file that is no slice is a group of its own."""
-    groups = defaultdict(list)
+    groups: dict[Hashable, list[list[tuple[Instance, Path]]]] = defaultdict(list)
     for path in paths:
         instance = read_instance(path)
-        groups[_series_key(instance, path)].append((instance, path))
-    return [_in_order(group) for group in groups.values()]
+        stacks = groups[_series_key(instance, path)]
+        stack = next((it for it in stacks if _is_parallel(it[0][0], instance)), [])
+        if not stack:
+            stacks.append(stack)
+        stack.append((instance, path))
+    return [_in_order(stack) for stacks in groups.values() for stack in stacks]
+
+
+def _is_parallel(one: Instance, other: Instance) -> bool:
+    planes = [it.header.planes for it in (one, other) if it.header.planes is not None]
+    return not planes or are_parallel(np.concatenate(planes))
 
 
 def _series_key(instance: Instance, path: Path) -> Hashable:
@@ -87,9 +99,8 @@ def _series_key(instance: Instance, path: Path) -> Hashable:
     )
     if not sliced or instance.shape[0] != 1:
         return path
-    steps = None if planes is None else tuple(planes[0, 1:].round(3).ravel().tolist())
     identity = header.patient_id, header.study_uid, header.series_uid, instance.series_number
-    return path.parent, identity, instance.modality, instance.shape, instance.unit, steps
+    return path.parent, identity, instance.modality, instance.shape, instance.unit, planes is None
 
 
 def _in_order(group: list[tuple[Instance, Path]]) -> tuple[Path, ...]:
@@ -108,10 +119,11 @@ def _in_order(group: list[tuple[Instance, Path]]) -> tuple[Path, ...]:
 def _order_notes(planes: Array | None) -> list[str]:
     if planes is None:
         return ["The slices have no positions, so they are in the order of their numbers."]
-    steps = np.diff(planes[:, 0] @ normal_of(planes[0]))
-    moving = steps[steps > _SAME_PLACE_MM]
+    if not are_parallel(planes):
+        return []
+    moving = slice_gaps(planes)
     notes = []
-    if repeats := len(steps) - len(moving):
+    if repeats := len(planes) - 1 - len(moving):
         notes.append(
             f"Slices that repeat another's position: {repeats}. They may be copies or phases."
         )
@@ -124,10 +136,31 @@ def _order_notes(planes: Array | None) -> list[str]:
 
 def _measured_frame(dataset: Dataset, frame: int) -> Frame:
     stored = stored_values(dataset, frame)
-    if dataset.PhotometricInterpretation == "PALETTE COLOR":
-        rgb = apply_color_lut(stored, dataset)
-        # Palettes are 8-bit colours, padded to 16 bits.
-        return frame_of((rgb >> 8 if rgb.max() > 255 else rgb).astype(np.uint8))
     if stored.ndim == 3:
         return frame_of(stored)
-    return Frame(frame_transform(dataset, frame).apply(stored))
+    if dataset.PhotometricInterpretation != "PALETTE COLOR":
+        return Frame(frame_transform(dataset, frame).apply(stored))
+    shown = frame_of(_colours(stored, dataset))
+    if _measures_indices(dataset, frame):
+        return Frame(frame_transform(dataset, frame).apply(stored), shown.colour)
+    return shown
+
+
+def _colours(indices: Array, dataset: Dataset) -> Array:
+    rgb = apply_color_lut(indices, dataset)
+    # Palettes are 8-bit colours, padded to 16 bits.
+    return (rgb >> 8 if rgb.max() > 255 else rgb).astype(np.uint8)
+
+
+def _measures_indices(dataset: Dataset, frame: int) -> bool:
+    """Whether a palette only displays values. An ultrasound scanner's mixes grey with Doppler."""
+    if dataset.PhotometricInterpretation != "PALETTE COLOR":
+        return False
+    transform = frame_transform(dataset, frame)
+    if transform.mappings or transform.table is not None or transform.unit != GREY:
+        return True
+    if (transform.slope, transform.intercept) != (1, 0):
+        return True
+    entries, first, _ = dataset.RedPaletteColorLookupTableDescriptor
+    table = _colours(np.arange(first, first + (entries or 2**16)), dataset)[:, :3]
+    return dataset.get("Modality") not in ("US", "TG") and is_colour_ramp(table)

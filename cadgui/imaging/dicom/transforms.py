@@ -7,11 +7,14 @@ from pydicom import Dataset, uid
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.imaging.dicom.datasets import frame_group, items, number, numbers, text
+from cadgui.imaging.dicom.datasets import frame_group, frame_groups, items, number, numbers, text
 from cadgui.imaging.header import DisplayWindow
 from cadgui.imaging.image import CELSIUS, GREY
 
 _UNITS = {"": GREY, "US": GREY, "1": GREY, "Cel": CELSIUS, "DEGC": CELSIUS, "[hnsf'U]": "HU"}
+_UNITS["no units"] = GREY
+_MAPPINGS = "RealWorldValueMappingSequence"
+_PARAMETRIC_MAP = uid.ParametricMapStorage
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +27,13 @@ class Transform:
     first: int = 0
     mirror: float | None = None
     """Where low values are meant to be bright, each is taken from this, so that high ones are."""
+    mappings: tuple[Dataset, ...] = ()
+    """Real World Value Mappings, in place of all the above, each for a range of stored values."""
+    note: str = ""
 
     def apply(self, stored: Array) -> Array:
+        if self.mappings:
+            return _real_world_values(stored, self.mappings)
         if self.table is not None:
             values = self.table.take(stored.astype(np.int32) - self.first, mode="clip")
             return values if self.mirror is None else int(self.mirror) - values
@@ -40,15 +48,63 @@ class Transform:
 
 
 def frame_transform(dataset: Dataset, frame: int) -> Transform:
-    if not text(dataset, "PhotometricInterpretation").startswith("MONOCHROME"):
+    if number(dataset, "SamplesPerPixel", 1) > 1:
         return Transform()
+    transform = _modality_transform(dataset, frame)
+    mappings = items(frame_groups(dataset, frame, _MAPPINGS), _MAPPINGS)
+    if not mappings:
+        return transform
+    units = [_mapping_unit(mapping) for mapping in mappings]
+    if transform.unit not in (GREY, units[0]) and dataset.get("SOPClassUID") != _PARAMETRIC_MAP:
+        note = f"Values are in {transform.unit}. The file's mapping to {units[0]} is not applied."
+        return replace(transform, note=note) if units[0] != GREY else transform
+    own = tuple(it for it, unit in zip(mappings, units, strict=True) if unit == units[0])
+    note = f"It maps its values to several units, of which the first, {units[0]}, is used."
+    return Transform(units[0], mappings=own, note=note if len(own) < len(units) else "")
+
+
+def _mapping_unit(mapping: Dataset) -> str:
+    codes = items(mapping, "MeasurementUnitsCodeSequence")
+    return _unit("".join(text(code, "CodeValue", "LongCodeValue") for code in codes))
+
+
+def _real_world_values(stored: Array, mappings: tuple[Dataset, ...]) -> Array:
+    """NaN where no mapping covers the stored value. The first that does is used."""
+    values = np.full(stored.shape, np.nan)
+    for mapping in reversed(mappings):
+        kind = "DoubleFloat" if stored.dtype.kind == "f" else ""
+        first = number(mapping, f"{kind}RealWorldValueFirstValueMapped", -np.inf)
+        last = number(mapping, f"{kind}RealWorldValueLastValueMapped", np.inf)
+        if stored.dtype.kind == "i" and first > last:
+            first -= 2**16  # A signed value that was written as unsigned.
+        covered = (stored >= first) & (stored <= last)
+        table = _lookup_values(mapping)
+        if table.size and table.size == last - first + 1:
+            values[covered] = table[(stored[covered] - first).astype(int)]
+        elif "RealWorldValueSlope" in mapping and not table.size:
+            slope = number(mapping, "RealWorldValueSlope", 1)
+            offset = number(mapping, "RealWorldValueIntercept", 0)
+            values[covered] = stored[covered].astype(float) * slope + offset
+        else:
+            raise InputError("Its mapping to real-world values is incomplete. Export it again.")
+    return values
+
+
+def _lookup_values(mapping: Dataset) -> Array:
+    table = mapping.get("RealWorldValueLUTData")
+    if isinstance(table, bytes):  # Stored as UN, since it is over 64 KB.
+        return np.frombuffer(table, "<f8")
+    return np.atleast_1d(np.array([] if table is None else table, float))
+
+
+def _modality_transform(dataset: Dataset, frame: int) -> Transform:
     group = frame_group(dataset, frame, "PixelValueTransformationSequence")
     if tables := lookup_tables(group, "ModalityLUTSequence"):
         first, table, white = read_table(tables[0], dataset, bool(dataset.PixelRepresentation))
         transform = Transform(_unit(text(tables[0], "ModalityLUTType")), table=table, first=first)
         ends = np.array([0, white])
     else:
-        transform = _rescale(dataset, frame, group)
+        transform = _rescale(dataset, group)
         levels = 2 ** int(number(dataset, "BitsStored", 1))
         lowest = -levels // 2 if dataset.get("PixelRepresentation") else 0
         ends = transform.apply(np.array([lowest, lowest + levels - 1]))
@@ -76,20 +132,10 @@ def padding_range(dataset: Dataset, transform: Transform) -> tuple[float, float]
     return float(ends.min()), float(ends.max())
 
 
-def _rescale(dataset: Dataset, frame: int, group: Dataset) -> Transform:
+def _rescale(dataset: Dataset, group: Dataset) -> Transform:
     if text(dataset, "Modality") == "RTDOSE":
         return Transform(
             text(dataset, "DoseUnits").capitalize(), number(dataset, "DoseGridScaling", 1)
-        )
-    if dataset.get("SOPClassUID") == uid.ParametricMapStorage:
-        mapping = frame_group(dataset, frame, "RealWorldValueMappingSequence")
-        code = "".join(
-            text(item, "CodeValue") for item in items(mapping, "MeasurementUnitsCodeSequence")
-        )
-        return Transform(
-            _unit(code),
-            number(mapping, "RealWorldValueSlope", 1),
-            number(mapping, "RealWorldValueIntercept", 0),
         )
     slope, intercept = number(group, "RescaleSlope", 1), number(group, "RescaleIntercept", 0)
     if slope == 0 or not np.isfinite([slope, intercept]).all():
@@ -100,10 +146,13 @@ def _rescale(dataset: Dataset, frame: int, group: Dataset) -> Transform:
         text(dataset, "Units") if text(dataset, "Modality") == "PT" else text(group, "RescaleType")
     )
     is_hu = text(dataset, "Modality") == "CT" and "RescaleIntercept" in group
+    note = ""
+    if text(dataset, "Modality") == "CT" and not is_hu:
+        note = "This CT has no rescale, so its values are not known to be HU."
     # Scanners that write "US", for unspecified, still subtract about 1024 to give HU.
     if is_hu and (not stated or (stated == "US" and intercept <= -1000)):
         stated = "HU"
-    return Transform(_unit(stated), slope, intercept)
+    return Transform(_unit(stated), slope, intercept, note=note)
 
 
 def _unit(stated: str) -> str:

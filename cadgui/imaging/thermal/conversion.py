@@ -13,6 +13,9 @@ from cadgui.imaging.thermal.palettes import colour_bar, palette_colours, palette
 
 ZERO_CELSIUS_K = 273.15
 
+_ABOUT_UNIT = re.compile("gives no unit|palette|as their brightness")
+"""The readers' notes that a conversion answers."""
+_ESTIMATED = "Temperatures are estimated from the picture's colours, which clip at both ends."
 _NAMES = {"c": "celsius|centigrade|℃", "f": "fahrenheit|℉", "k": "kelvin"}
 # Camera settings, such as "Reflected temperature: 293 K", may be in a unit of their own.
 _SETTING = re.compile("reflect|atmos|ambient|optics|window|room")
@@ -39,9 +42,10 @@ def convert(image: Image, conversion: Conversion) -> Image:
     unit = stated_unit(f"({conversion.temperature_unit.strip()})")
     if conversion.temperature_unit and not unit:
         raise InputError(f"{conversion.temperature_unit!r} is not a unit. Use C, F or K.")
+    notes = tuple(note for note in image.notes if not _ABOUT_UNIT.search(note))
     if image.unit == CELSIUS:
         if conversion == Conversion(temperature_unit=conversion.temperature_unit) and unit == "c":
-            return image
+            return image.replace(notes=notes)
         raise InputError("The image is in °C already. Remove its palette, range, scale or unit.")
     is_picture = bool(conversion.palette or conversion.colour_bar or conversion.temperature_range)
     if is_picture and conversion.count_scale:
@@ -61,12 +65,12 @@ def convert(image: Image, conversion: Conversion) -> Image:
             _plausible(to_celsius(cold + levels * ((hot - cold) / 255), unit)), frame.colour
         )
 
-    converted = image.replace(Frames(image.shape, decode), notes=())
+    converted = image.replace(Frames(image.shape, decode), notes=notes)
     converted.frame(0)  # so that a mistake is reported now
     if is_picture and conversion.temperature_range is None:
         return converted.replace(unit=PALETTE_LEVEL)
-    notes = ("Temperatures are estimated from the picture's colours.",) * is_picture
-    return converted.replace(unit=CELSIUS, modality="TG", notes=notes)
+    converted = converted.replace(unit=CELSIUS, modality="TG")
+    return converted.with_note(_ESTIMATED) if is_picture else converted
 
 
 def _levels(frame: Image, conversion: Conversion) -> Array:

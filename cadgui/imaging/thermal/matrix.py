@@ -1,17 +1,19 @@
-"""Temperatures saved as a text matrix: one line of numbers for each row of pixels."""
+"""Temperatures saved as text or in a workbook: one line of numbers for each row of pixels."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
+from cadgui.formats import FileError, errors_about, identify, open_unpacked
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.thermal.conversion import stated_unit, to_celsius, typical_value
-from cadgui.limits import check_shape
-from cadgui.text.cells import Cells, find_separator, read_lines, split_cells
+from cadgui.limits import check_shape, check_table
+from cadgui.text.cells import Cells, find_separator, gather_cells, read_lines, split_cells
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
 
 UNKNOWN_UNIT = "unknown"
@@ -20,30 +22,75 @@ _CELSIUS_SCENES = (-60, 55)
 """A room is above this in Fahrenheit, kelvin or raw counts."""
 _NARROWEST = 8
 """With fewer columns, bare numbers are more likely a table than a picture."""
+_FRAME_TITLE = re.compile(r"\W*(frame|image)\W*\d+\W*$", re.I)
+_SEVERAL_FRAMES = "It holds several frames of temperatures. Export each to a file of its own."
 
 
 def holds_matrix(path: Path) -> bool:
-    """Whether the start of a text file looks like a matrix, as opposed to a table or prose."""
-    lines = read_lines(path, first_bytes=1 << 16)
-    try:
-        text, _ = _matrix_cells(split_cells(lines))
-    except InputError:
+    """Whether the start of a text file or workbook looks like a matrix, not a table or prose."""
+    if identify(path) == "workbook":
+        with suppress(FileError), errors_about(path):  # Not every ZIP file is a workbook.
+            return _is_matrix(_workbook_cells(path, first_rows=60)[0])
         return False
-    return text.shape[1] >= _NARROWEST and not _has_classes(text[1:])
+    lines = read_lines(path, first_bytes=1 << 16)
+    with suppress(InputError):
+        return _is_matrix(split_cells(lines))
+    return False
 
 
 def read_matrix(path: Path) -> Image:
-    lines = read_lines(path)
-    values, unit = _read_plain_numbers(lines) or _read_by_cell(split_cells(lines))
+    notes: tuple[str, ...] = ()
+    if identify(path) == "workbook":
+        cells, notes = _workbook_cells(path)
+        values, unit = _read_by_cell(cells)
+    else:
+        lines = read_lines(path)
+        values, unit = _read_plain_numbers(lines) or _read_by_cell(split_cells(lines))
     check_shape(1, *values.shape)
-    values = _without_numbering(np.where(np.isfinite(values), values, np.nan))
+    stored = np.where(np.isfinite(values), values, np.nan)
+    values = _without_numbering(stored)
     _check_split_decimals(values)
+    _check_no_counters(values)
+    if values.shape != stored.shape:
+        notes += ("Its first row or column only counts, and is left out.",)
+    if missing := np.count_nonzero(np.isnan(values)):
+        notes += (f"Cells without a number, which are not measured: {missing:,}.",)
+    if len(values) >= 2 * values.shape[1]:
+        notes += ("It is far taller than a camera's picture, and may be several frames.",)
     header = Header(file_type="Text matrix", files=(path,))
-    typical = typical_value(values)
-    if unit or _CELSIUS_SCENES[0] < typical < _CELSIUS_SCENES[1]:
-        return Image(to_celsius(values, unit), CELSIUS, header=header)
+    image = Image(to_celsius(values, unit), CELSIUS, notes=notes, header=header)
+    if unit:
+        return image
+    if _CELSIUS_SCENES[0] < (typical := typical_value(values)) < _CELSIUS_SCENES[1]:
+        return image.with_note("The file gives no unit. Its values are taken as °C.")
     note = f"The file gives no unit, and values near {typical:.4g} are not °C. Set its unit."
-    return Image(values, UNKNOWN_UNIT, modality="TG", notes=(note,), header=header)
+    return image.replace(unit=UNKNOWN_UNIT).with_note(note)
+
+
+def _is_matrix(cells: Cells) -> bool:
+    try:
+        text, _ = _matrix_cells(cells)
+    except InputError as error:
+        return str(error) == _SEVERAL_FRAMES
+    return text.shape[1] >= _NARROWEST and not _has_classes(text[1:])
+
+
+def _workbook_cells(path: Path, first_rows: int | None = None) -> tuple[Cells, tuple[str, ...]]:
+    """The largest sheet, and a note if there are others."""
+    from python_calamine import CalamineWorkbook
+
+    with open_unpacked(path) as file:
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    sheets.sort(key=lambda sheet: -sheet.height * sheet.width)
+    sheet, others = sheets[0], [other for other in sheets[1:] if other.height]
+    check_table(sheet.total_height, sheet.total_width)
+    if not first_rows and any(abs(it.height - sheet.height) < sheet.height / 4 for it in others):
+        raise InputError(_SEVERAL_FRAMES)
+    rows = sheet.to_python(skip_empty_area=False, nrows=first_rows)
+    texts = ([str(cell).removesuffix(".0") for cell in row] for row in rows)
+    note = f"Only the largest sheet, {sheet.name!r}, is read."
+    return gather_cells(enumerate(texts, 1)), (note,) if others else ()
 
 
 def _read_plain_numbers(lines: list[str]) -> tuple[Array, str] | None:
@@ -58,13 +105,17 @@ def _read_plain_numbers(lines: list[str]) -> tuple[Array, str] | None:
         )
     except ValueError:
         return None
-    return (values, "") if min(values.shape) > 1 else None
+    if min(values.shape) < 2:
+        return None
+    _check_one_block(np.flatnonzero([bool(line.strip(f" {separator}")) for line in lines]))
+    return values, ""
 
 
 def _read_by_cell(cells: Cells) -> tuple[Array, str]:
     """The values, and the unit that the words around them state."""
     text, rows = _matrix_cells(cells)
     _check_lengths(cells, rows)
+    _check_one_block(cells.lines[rows])
     around = np.delete(cells.text, rows, axis=0)
     unit = stated_unit("\n".join(" ".join(row) for row in around.tolist()))
     # No temperature has a thousands separator.
@@ -75,6 +126,8 @@ def _read_by_cell(cells: Cells) -> tuple[Array, str]:
 
 def _matrix_cells(cells: Cells) -> tuple[Array, slice]:
     """The cells that hold the matrix, and the rows that they come from."""
+    if sum(bool(_FRAME_TITLE.match(cell)) for cell in cells.text[:, :1].ravel().tolist()) > 1:
+        raise InputError(_SEVERAL_FRAMES)
     filled = cells.text != ""
     counts = filled.sum(axis=1)
     wide = np.flatnonzero(2 * counts > counts.max(initial=0))
@@ -146,6 +199,26 @@ def _check_lengths(cells: Cells, rows: slice) -> None:
             f"Line {cells.lines[rows][odd[0]]} has {counts[odd[0]]} values where the others have "
             f"{usual}. The file is damaged or cut short: export it again."
         )
+
+
+def _check_one_block(lines: Array) -> None:
+    """Refuse rows, given by their line numbers, that empty lines part into equally tall blocks."""
+    gaps = np.diff(lines)
+    blocks = np.split(lines, np.flatnonzero(gaps > gaps.min()) + 1)
+    if len(blocks) > 1 and len(blocks[0]) >= _NARROWEST and len(blocks[0]) == len(blocks[1]):
+        raise InputError(_SEVERAL_FRAMES)
+
+
+def _check_no_counters(values: Array) -> None:
+    """Whole numbers that vary along the edge of decimals are frame numbers or coordinates."""
+    if np.mean(values[1:, 1:] % 1 > 0) < 0.5:
+        return
+    for name, edge in ("row", values[0, 1:]), ("column", values[1:, 0]):
+        if len(edge) >= _NARROWEST and np.all(edge % 1 == 0) and np.ptp(edge):
+            raise InputError(
+                f"Its first {name} holds whole numbers, which may count frames or pixels. Save one "
+                "frame, with temperatures only."
+            )
 
 
 def _without_numbering(values: Array) -> Array:

@@ -76,7 +76,7 @@ def recognise_false_colour(image: Image) -> Image:
     sample = rgb.reshape(-1, 3)[:: rgb.size // 3 // _SAMPLES | 1]
     vivid = sample[_chroma(sample) > _VIVID]
     if not _is_false_colour(vivid, lit=int(np.sum(sample.max(axis=1) > 40))):
-        return image
+        return note_colour(image)
     errors = {
         name: np.percentile(_nearest(vivid, palette_colours(name))[1], 85) for name in PALETTES
     }
@@ -84,11 +84,19 @@ def recognise_false_colour(image: Image) -> Image:
     if errors[name] < _RECOGNISED and image.shape[0] == 1:
         note = f"A picture in the {name} palette, without temperatures. Give its range to get °C."
         levels = palette_levels(rgb, palette_colours(name))
-        return image.replace(levels, rgb, unit=PALETTE_LEVEL, notes=(note,))
+        return image.replace(levels, rgb, unit=PALETTE_LEVEL).with_note(note)
     if _hue_spread(vivid) < 0.02:
-        return image  # grey under a tint, as ultrasound scanners show it
+        return note_colour(image)  # grey under a tint, as ultrasound scanners show it
     note = "A false-colour picture in an unknown palette. Mark its colour bar to measure it."
-    return image.replace(unit=FALSE_COLOUR, notes=(note,))
+    return image.replace(unit=FALSE_COLOUR).with_note(note)
+
+
+def note_colour(image: Image) -> Image:
+    """Say how colour is measured, unless there is no more of it than lettering."""
+    rgb = image.frame(0).colour
+    if rgb is None or np.mean(_chroma(rgb[::4, ::4]) > _VIVID) < 0.01:
+        return image
+    return image.with_note("Its colours are measured as their brightness.")
 
 
 def _is_false_colour(vivid: Array, lit: int) -> bool:

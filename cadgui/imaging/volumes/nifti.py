@@ -1,0 +1,46 @@
+"""NIfTI 1 and 2. The voxels stay in the file until a frame is asked for."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+
+from cadgui.arrays import Array
+from cadgui.errors import InputError
+from cadgui.formats import errors_about, open_unpacked
+from cadgui.imaging.image import Frame, Frames, Image
+from cadgui.imaging.volumes.grid import SEVERAL_VALUES, grid_planes, volume_image, volume_shape
+
+_UNITS_MM = {"meter": 1000, "micron": 0.001}
+
+
+def read_nifti(path: Path) -> Image:
+    with open_unpacked(path) as file:
+        volume = _load(file)
+        shape = volume_shape(volume.shape)
+        if volume.get_data_dtype().kind not in "uif":
+            raise InputError(SEVERAL_VALUES)
+        first = np.asarray(volume.dataobj[:, :, :1] if volume.ndim > 2 else volume.dataobj)
+
+    @cache
+    def voxels() -> Array:
+        with errors_about(path), open_unpacked(path) as file:
+            stored = np.asanyarray(_load(file).dataobj)
+        return stored.astype(stored.dtype.newbyteorder("="), copy=False).T.reshape(shape)
+
+    to_mm = _UNITS_MM.get(volume.header.get_xyzt_units()[0], 1)
+    # NIfTI's x and y point right and forward; DICOM's point left and back.
+    grid = volume.affine[:3].T * [-to_mm, -to_mm, to_mm]
+    is_placed = volume.header["sform_code"] or volume.header["qform_code"]
+    planes = grid_planes(grid[3], grid[:3], shape[0]) if is_placed else None
+    image = Image(Frames(shape, lambda index: Frame(voxels()[index])))
+    return volume_image(image, path, "NIfTI", np.linalg.norm(grid[:3], axis=1), planes, first)
+
+
+def _load(file: Any) -> Any:
+    second_version = file.read(8)[4:7] == b"n+2"
+    file.seek(0)
+    kind = nibabel.Nifti2Image if second_version else nibabel.Nifti1Image
+    return kind.from_file_map(kind.make_file_map({"image": file}), mmap=False)
