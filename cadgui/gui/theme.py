@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from cadgui.gui.settings import settings
 from cadgui.paths import RESOURCES
+from cadgui.report.palette import series
 
 _FOLDER = RESOURCES / "theme"
 _PALETTE = {
@@ -53,7 +54,7 @@ class Theme(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._themes = tomllib.loads((_FOLDER / "colours.toml").read_text(encoding="utf-8"))
-        self._colours = {k: QColor(v) for k, v in self._themes["dark"]["colours"].items()}
+        self._colours = {k: QColor(v) for k, v in self._themes["dark"].items()}
         self.name = "dark"
 
     def colour(self, name: str, alpha: int = 255) -> QColor:
@@ -63,9 +64,8 @@ class Theme(QObject):
         return colour
 
     def series(self, index: int, alpha: int = 255) -> QColor:
-        """The colour of the index-th curve of a plot."""
-        choices = self._themes[self.name]["series"]
-        colour = QColor(choices[index % len(choices)])
+        """The colour of the arm or class at `index`: the same in both themes and in reports."""
+        colour = QColor(series(index))
         colour.setAlpha(alpha)
         return colour
 
@@ -83,7 +83,7 @@ class Theme(QObject):
 
     def apply(self, name: str) -> None:
         self.name = name
-        colours = self._themes[name]["colours"]
+        colours = self._themes[name]
         for key, value in colours.items():
             # Changed in place, because icons keep these very objects.
             self._colours[key].setRgba(QColor(value).rgba())

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QMargins, QRect, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedWidget, QTabBar
 
@@ -14,13 +14,16 @@ from cadgui.gui.review.page import ReviewPage
 from cadgui.gui.settings import settings
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import ElidedLabel, Label, column, framed, row
+from cadgui.gui.widgets.forms import FormDialog
 
 if TYPE_CHECKING:
     from cadgui.data.cases import Case
     from cadgui.gui.lab.page import LabPage
 
 REVIEW, LAB = 0, 1
-_TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".gz", ".xlsx", ".xls", ".ods"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".arff", ".data", ".gz", ".xlsx", ".xls", ".ods"}
+_PREFERRED_SIZE = QSize(1600, 960)
+_FRAME = QMargins(8, 40, 8, 8)
 
 
 class MainWindow(QMainWindow):
@@ -51,9 +54,7 @@ class MainWindow(QMainWindow):
 
         Keys(self, self.commands())
         self._on_tab_changed(REVIEW)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 960)))
-        if geometry := settings().value("geometry"):
-            self.restoreGeometry(geometry)
+        self._fit_the_screen()
 
     @cached_property
     def lab(self) -> "LabPage":
@@ -72,10 +73,15 @@ class MainWindow(QMainWindow):
         """Studies go to the Lab, as does a folder or table while it shows; the rest to Review."""
         models = [path for path in paths if path.suffix.lower() == ".cadmodel"]
         others = [path for path in paths if path not in models]
+        for_lab = [path for path in others if self._is_for_lab(path)]
+        if len(models) > 1 or (for_lab and len(others) > 1):
+            what = "model" if len(models) > 1 else "study, table or folder"
+            FormDialog("Nothing was opened", f"Open one {what} at a time.", parent=self)
+            return
         if models:
-            self._on_model_chosen(models[-1])
-        if len(others) == 1 and self._is_for_lab(others[0]):
-            self._on_lab_requested(others[0])
+            self._on_model_chosen(models[0])
+        if for_lab:
+            self._on_lab_requested(for_lab[0])
         elif others:
             self.tabs.setCurrentIndex(REVIEW)
             self.review.open_paths(others)
@@ -99,10 +105,22 @@ class MainWindow(QMainWindow):
         if self.pages.count() > LAB:
             self.lab.shut_down()
 
+    def _fit_the_screen(self) -> None:
+        """The frame's size is unknown until the window shows, so generous room is left."""
+        room = self.screen().availableGeometry().marginsRemoved(_FRAME)
+        place = QRect(room.topLeft(), room.size().boundedTo(_PREFERRED_SIZE))
+        place.moveCenter(room.center())
+        self.setGeometry(place)
+        if geometry := settings().value("geometry"):
+            self.restoreGeometry(geometry)
+        elif place.size() != _PREFERRED_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
     def _is_for_lab(self, path: Path) -> bool:
         if path.suffix.lower() == ".toml" or (path / "study.toml").is_file():
             return True
-        is_data = path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES
+        is_table = path.suffix.lower() in _TABLE_SUFFIXES and not path.name.endswith(".nii.gz")
+        is_data = path.is_dir() or is_table
         return is_data and self.tabs.currentIndex() == LAB
 
     def _add_page(self, page: "ReviewPage | LabPage") -> None:

@@ -1,6 +1,6 @@
 """Each of a study's charts, drawn on the axes that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,27 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cadgui.arrays import Array
-from cadgui.report.palette import ACCENT, INK, MUTED, RULE, SERIES, series
+from cadgui.phrases import counted
+from cadgui.report.palette import ACCENT, INK, MUTED, RULE, series
 from cadgui.study.results import ArmResult
 from cadgui.study.statistics import curves
 
-Ranked = Sequence[tuple[int, ArmResult]]
-"""Arms with their places on the leaderboard, from 0. An arm's place decides its colour."""
+Arms = Sequence[tuple[int, ArmResult]]
+"""Arms, the leading one first, with their places in the plan, which decide their colours."""
 
+MOST_COLOURED = 8
+"""The arms that a chart names. It draws the others in grey."""
+_GREY: dict[str, Any] = {"color": "#c4cbd2", "linewidth": 0.5, "zorder": 1.5}
 _REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "linestyle": ":"}
-_UNIT = (-0.02, 1.02)
+_UNIT_SQUARE: dict[str, Any] = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02), "box_aspect": 1}
 _MOST_NUMBERED_CLASSES = 12
 
 
-def auc_intervals(axes: Axes, arms: Ranked, measured: str) -> None:
-    for place, arm in arms:
+def auc_intervals(axes: Axes, arms: Arms, measured: str) -> None:
+    for row, (place, arm) in enumerate(arms):
         auc = arm.metrics["auc"]
         value, low, high = np.array([auc.value, auc.low, auc.high], float)
-        axes.plot([low, value, high], [place] * 3, marker="o", markevery=[1], color=series(place))
+        axes.plot([low, value, high], [row] * 3, marker="o", markevery=[1], color=series(place))
     _name_rows(axes, [arm.name for _, arm in arms])
     axes.set_xlabel(f"{measured} AUC, with its 95% interval")
     axes.set_xlim(right=min(axes.get_xlim()[1], 1.002))
@@ -33,41 +37,50 @@ def auc_intervals(axes: Axes, arms: Ranked, measured: str) -> None:
         axes.axvline(0.5, **_REFERENCE)
 
 
-def roc(axes: Axes, arms: Ranked) -> None:
+def roc(axes: Axes, arms: Arms) -> None:
     axes.plot([0, 1], [0, 1], **_REFERENCE)
-    for place, arm in arms:
-        axes.plot(*curves.roc_curve(arm.predictions), **_line(place, arm))
-    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=_UNIT, ylim=_UNIT)
+    for arm, style in _styles(arms):
+        axes.plot(*curves.roc_curve(arm.predictions), **style)
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", **_UNIT_SQUARE)
 
 
-def calibration(axes: Axes, arms: Ranked) -> None:
+def calibration(axes: Axes, arms: Arms) -> None:
     axes.plot([0, 1], [0, 1], **_REFERENCE)
-    for place, arm in arms:
-        points = curves.calibration_curve(arm.predictions)
-        axes.plot(*points, **_line(place, arm, marker="o", markersize=2.5))
-    axes.set(xlabel="Predicted probability", ylabel="Observed share", xlim=_UNIT, ylim=_UNIT)
+    for arm, style in _styles(arms, marker="o", markersize=2.5):
+        axes.plot(*curves.calibration_curve(arm.predictions), **style)
+    axes.set(xlabel="Predicted probability", ylabel="Observed share", **_UNIT_SQUARE)
 
 
-def decision(axes: Axes, arms: Ranked) -> None:
-    for place, arm in arms:
+def decision(axes: Axes, arms: Arms) -> None:
+    top = 0.02
+    for arm, style in _styles(arms):
         thresholds, benefit, treat_all = curves.decision_curve(arm.predictions)
-        axes.plot(thresholds, benefit, **_line(place, arm))
+        axes.plot(thresholds, benefit, **style)
+        top = max(top, treat_all[0], benefit.max())
     axes.plot(thresholds, treat_all, **_REFERENCE)
     axes.axhline(0, **_REFERENCE)
-    top = max(treat_all[0], benefit.max(), 0.02) * 1.08
-    axes.set(xlabel="Threshold probability", ylabel="Net benefit", xlim=_UNIT, ylim=(-top / 8, top))
+    axes.set(xlabel="Threshold probability", ylabel="Net benefit", **_UNIT_SQUARE)
+    axes.set_ylim(-top / 8, top * 1.08)
 
 
-def convergence(axes: Axes, arms: Ranked, stage: str) -> None:
-    for place, arm in arms:
+def convergence(axes: Axes, arms: Arms, stage: str) -> None:
+    """Each arm's mean over its folds. Their ranges would overlap, so `search_range` has those."""
+    for arm, style in _styles(arms, marker="o", markersize=3, markevery=[-1]):
         curve = curves.convergence(arm.searches(stage))
-        band = curve.evaluations, curve.low, curve.high
-        axes.fill_between(*band, color=series(place), alpha=0.08, linewidth=0, step="post")
-        style = _line(place, arm, marker="o", markersize=3, markevery=[-1])
         axes.step(curve.evaluations, curve.best, where="post", **style)
     axes.set(xlabel="Evaluations", ylabel="Best search cost")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+
+
+def search_range(axes: Axes, place: int, arm: ArmResult, stage: str) -> None:
+    """One arm's mean over its folds, in a band that spans them."""
+    curve, colour = curves.convergence(arm.searches(stage)), series(place)
+    band = curve.evaluations, curve.low, curve.high
+    axes.fill_between(*band, color=colour, alpha=0.2, linewidth=0, step="post")
+    end: dict[str, Any] = {"marker": "o", "markersize": 2.5, "markevery": [-1]}
+    axes.step(curve.evaluations, curve.best, where="post", color=colour, **end)
+    axes.xaxis.set_major_locator(MaxNLocator(3, integer=True, steps=[1, 2, 5, 10]))
 
 
 def confusion(axes: Axes, counts: Array, classes: Sequence[str]) -> None:
@@ -112,12 +125,10 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.grid(False, axis="y")
 
 
-def _line(place: int, arm: ArmResult, **more: Any) -> dict[str, Any]:
-    dashes = ("-", "--", "-.")[place // len(SERIES) % 3]
-    label = f" {shortened(arm.name, 34)}"  # matplotlib hides a label that starts with "_".
-    return {
-        "color": series(place),
-        "linestyle": dashes,
-        "zorder": 99 - place,
-        "label": label,
-    } | more
+def _styles(arms: Arms, **marks: Any) -> Iterator[tuple[ArmResult, dict[str, Any]]]:
+    # matplotlib hides a label that starts with "_", so each starts with a space.
+    for rank, (place, arm) in enumerate(arms[:MOST_COLOURED]):
+        label = f" {shortened(arm.name, 34)}"
+        yield arm, {"color": series(place), "zorder": 99 - rank, "label": label} | marks
+    for _, arm in (others := arms[MOST_COLOURED:]):
+        yield arm, _GREY | {"label": f" {counted(len(others), 'other arm')}"}

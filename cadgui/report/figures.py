@@ -3,11 +3,13 @@
 import logging
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from textwrap import fill
 
 import matplotlib.style
@@ -19,15 +21,15 @@ from matplotlib.lines import Line2D
 
 from cadgui.arrays import Array
 from cadgui.files import replacing
-from cadgui.phrases import counted
 from cadgui.report import charts
 from cadgui.report.captions import measured, ranked, warning
 from cadgui.report.fonts import families
-from cadgui.report.palette import INK, MUTED, RULE, SERIES, WARNING
+from cadgui.report.palette import INK, MUTED, RULE, WARNING
 from cadgui.study.results import ArmResult, StudyResults
 
-MOST_CURVES = len(SERIES)
+_GRID_COLUMNS = 4
 _MOST_FEATURES = 15
+_SUFFIXES = ("png", "svg", "pdf")
 _STAGE_TITLES = {"select": "Feature selection", "tune": "Tuning"}
 _STYLE = {
     "font.size": 7,
@@ -69,37 +71,40 @@ class FigurePanel:
     draw: Callable[[Axes], None]
     width: float = 3.4
     """Inches, like `height`, when it is saved alone."""
-    height: float = 3.0
-    omitted: int = 0
-    """How many arms have no curve in it."""
+    height: float = 3.4
+
+
+@dataclass(frozen=True)
+class FigureGrid:
+    """Small panels on common axes."""
+
+    cells: list[FigurePanel]
+    x_label: str
+    y_label: str
 
 
 def panels(results: StudyResults) -> dict[str, FigurePanel]:
     """The charts that these results have something to show in, by file name."""
-    arms = list(enumerate(ranked(results)))
-    leading, best = arms[:MOST_CURVES], arms[0][1]
-    classes, rest = results.dataset.classes, len(arms) - len(leading)
+    arms = _placed(results)
+    best = arms[0][1]
+    classes = results.dataset.classes
     auc = partial(charts.auc_intervals, arms=arms, measured=measured(results))
     counts = partial(charts.confusion, counts=best.predictions.confusion(), classes=classes)
     found = {
         "auc": FigurePanel("", auc, 6.85, 0.6 + 0.16 * len(arms)),
-        "roc": FigurePanel("ROC", partial(charts.roc, arms=leading), omitted=rest),
-        "calibration": FigurePanel(
-            "Calibration", partial(charts.calibration, arms=leading), omitted=rest
-        ),
-        "decision": FigurePanel(
-            "Decision curve", partial(charts.decision, arms=leading), omitted=rest
-        ),
+        "roc": FigurePanel("ROC", partial(charts.roc, arms=arms)),
+        "calibration": FigurePanel("Calibration", partial(charts.calibration, arms=arms)),
+        "decision": FigurePanel("Decision curve", partial(charts.decision, arms=arms)),
         "confusion": FigurePanel(
             charts.shortened(best.name, 30), counts, 3.4, 1.3 + min(len(classes), 10) / 5
         ),
     }
     for stage, title in _STAGE_TITLES.items():
-        if searching := [(place, arm) for place, arm in arms if arm.searches(stage)]:
-            draw = partial(charts.convergence, arms=searching[:MOST_CURVES], stage=stage)
-            found[f"convergence-{stage}"] = FigurePanel(
-                title, draw, omitted=len(searching[MOST_CURVES:])
+        if searching := _by_search_cost(arms, stage):
+            draw = partial(
+                charts.convergence, arms=_most_telling_first(searching, best), stage=stage
             )
+            found[f"convergence-{stage}"] = FigurePanel(title, draw)
     if selecting := [arm for _, arm in arms if arm.stability is not None]:
         # What random search happened to keep says little about the features.
         leader = min(selecting, key=lambda arm: arm.arm.selector == "random")
@@ -107,19 +112,28 @@ def panels(results: StudyResults) -> dict[str, FigurePanel]:
     return found
 
 
+def figure_files(results: StudyResults) -> list[str]:
+    """Return the names of the files that `export_figures` writes."""
+    return [
+        f"{name}.{suffix}" for name in panels(results) | _grids(results) for suffix in _SUFFIXES
+    ]
+
+
 def export_figures(results: StudyResults, folder: Path) -> list[Path]:
     """Save every chart as SVG, PDF and 300 dpi PNG, and return the files."""
     paths = []
     with _styled(results):
-        for name, panel in panels(results).items():
-            omitted = f" Not shown: {counted(panel.omitted, 'arm')} of lower AUC."
-            note = (warning(results) + omitted * bool(panel.omitted)).strip()
-            figure = _figure([panel], panel.width, panel.height, note)
-            for suffix in ("png", "svg", "pdf"):
+        for name, chart in (panels(results) | _grids(results)).items():
+            if isinstance(chart, FigureGrid):
+                figure = _grid_figure(chart)
+            else:
+                figure = _figure([chart], chart.width, chart.height)
+            _add_warning(figure, warning(results))
+            _lay_out(figure)
+            for suffix in _SUFFIXES:
                 paths.append(folder / f"{name}.{suffix}")
                 with replacing(paths[-1]) as draft:
                     figure.savefig(draft, dpi=300)
-                figure.set_layout_engine("none")  # Once is enough.
     return paths
 
 
@@ -127,8 +141,50 @@ def render(results: StudyResults, row: list[FigurePanel], width: float, height: 
     """Panels side by side, as RGB pixels. Sizes are in inches."""
     with _styled(results):
         canvas = FigureCanvasAgg(_figure(row, width, height))
+        _lay_out(canvas.figure)
         canvas.draw()
         return np.asarray(canvas.buffer_rgba())[..., :3]
+
+
+def _placed(results: StudyResults) -> charts.Arms:
+    places = {arm.name: place for place, arm in enumerate(results.plan.arms)}
+    return [(places[arm.name], arm) for arm in ranked(results)]
+
+
+def _by_search_cost(arms: charts.Arms, stage: str) -> charts.Arms:
+    """Return the arms that searched in `stage`, the one that reached the lowest cost first."""
+    searching = [(place, arm) for place, arm in arms if arm.searches(stage)]
+    return sorted(
+        searching, key=lambda each: fmean(steps[-1].best_cost for steps in each[1].searches(stage))
+    )
+
+
+def _most_telling_first(arms: charts.Arms, best: ArmResult) -> charts.Arms:
+    """Order arms, given by search cost, so that those which a reader looks for get a colour.
+
+    They are the best held out, and then each optimiser's best arm before any one's second best.
+    """
+    seen: Counter[tuple[str, str]] = Counter()
+    turn = {}
+    for _, result in arms:
+        method = result.arm.selector, result.arm.tuner
+        baseline = "random" in method and not seen[method]
+        turn[result] = -1 if result in (best, arms[0][1]) or baseline else seen[method]
+        seen[method] += 1
+    named = sorted(turn, key=turn.__getitem__)[: charts.MOST_COLOURED]
+    return sorted(arms, key=lambda each: each[1] not in named)
+
+
+def _grids(results: StudyResults) -> dict[str, FigureGrid]:
+    grids = {}
+    for stage in _STAGE_TITLES:
+        if cells := [
+            FigurePanel(arm.name, partial(charts.search_range, place=place, arm=arm, stage=stage))
+            for place, arm in _by_search_cost(_placed(results), stage)
+        ]:
+            cost = "Best search cost (mean and range of folds)"
+            grids[f"convergence-{stage}-by-arm"] = FigureGrid(cells, "Evaluations", cost)
+    return grids
 
 
 def _selection(arm: ArmResult, names: tuple[str, ...]) -> FigurePanel:
@@ -138,8 +194,8 @@ def _selection(arm: ArmResult, names: tuple[str, ...]) -> FigurePanel:
     return FigurePanel(charts.shortened(arm.name), draw, 6.85, 0.8 + 0.14 * len(top))
 
 
-def _figure(row: list[FigurePanel], width: float, height: float, note: str = "") -> Figure:
-    """The legend and the note add to the height."""
+def _figure(row: list[FigurePanel], width: float, height: float) -> Figure:
+    """The legend adds to the height."""
     figure = Figure(dpi=240, layout="constrained")
     legend: dict[str, Line2D] = {}
     for axes, panel in zip(figure.subplots(1, len(row), squeeze=False)[0], row, strict=True):
@@ -151,12 +207,43 @@ def _figure(row: list[FigurePanel], width: float, height: float, note: str = "")
         columns = max(1, int(width / (0.5 + 0.058 * max(map(len, legend)))))
         figure.legend(handles=list(legend.values()), loc="outside lower center", ncols=columns)
         height += 0.1 + 0.15 * -(-len(legend) // columns)
-    if note:
-        note = fill(note, int(width * 17))
-        figure.suptitle(note, x=0.01, ha="left", size=7, color=WARNING)
-        height += 0.13 * len(note.splitlines())
     figure.set_size_inches(width, height)
     return figure
+
+
+def _grid_figure(grid: FigureGrid) -> Figure:
+    columns = min(len(grid.cells), _GRID_COLUMNS)
+    rows = -(-len(grid.cells) // columns)
+    size = max(3.4, 0.45 + 1.6 * columns), max(2.4, 0.4 + 1.2 * rows)
+    figure = Figure(size, layout="constrained")
+    places = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, cell in zip(places, grid.cells, strict=False):
+        cell.draw(axes)
+        axes.set_title(fill(charts.shortened(cell.title, 52), 28), size=6.5)
+    for spare in range(len(grid.cells), len(places)):
+        places[spare].remove()
+        places[spare - columns].tick_params(labelbottom=True)
+    figure.supxlabel(grid.x_label, size=7)
+    figure.supylabel(grid.y_label, size=7)
+    return figure
+
+
+def _add_warning(figure: Figure, text: str) -> None:
+    if text := fill(text, int(figure.get_figwidth() * 17)):
+        figure.suptitle(text, x=0.01, ha="left", size=7, color=WARNING)
+        figure.set_figheight(figure.get_figheight() + 0.13 * len(text.splitlines()))
+
+
+def _lay_out(figure: Figure) -> None:
+    """Place everything once. Plots are made square afterwards, or their titles can be cut off."""
+    aspects = {axes: axes.get_box_aspect() for axes in figure.axes}
+    for axes in aspects:
+        axes.set_box_aspect(None)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine("none")
+    for axes, aspect in aspects.items():
+        axes.set_box_aspect(aspect)
 
 
 @contextmanager

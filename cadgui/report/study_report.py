@@ -10,7 +10,7 @@ from cadgui.model.card import Estimate
 from cadgui.phrases import counted
 from cadgui.report.captions import data_summary, measured, ranked, warning
 from cadgui.report.document import WIDTH, PdfPicture, notice, section, table, text, tiles, write_pdf
-from cadgui.report.figures import MOST_CURVES, FigurePanel, panels, render
+from cadgui.report.figures import FigurePanel, panels, render
 from cadgui.report.methods import methods_paragraph
 from cadgui.study.cautions import cautions
 from cadgui.study.results import ArmResult, StudyResults
@@ -122,8 +122,6 @@ def _curves(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator[F
         caption += " Each class is set against the rest: averaged for the ROC, otherwise pooled."
     if results.plan.repeats > 1:
         caption += " The ROC is the mean of the repeats' curves, so its area is the table's AUC."
-    if len(results.arms) > MOST_CURVES:
-        caption += f" The first {MOST_CURVES} arms are shown."
     row = [charts[name] for name in ("roc", "calibration", "decision")]
     title = f"{measured(results)} predictions"
     yield section(title, _picture(results, row, 2.2), text(caption, "caption"))
@@ -169,11 +167,8 @@ def _searches(results: StudyResults, charts: dict[str, FigurePanel]) -> Iterator
     listing = table(header, rows, (25, 10, 10, 13, 13, 15, 14), numbers=range(1, 7))
     yield section("Searches", text(caption, "caption"), listing)
     if row := [panel for name, panel in charts.items() if name.startswith("convergence")]:
-        caption = (
-            "The mean over folds of the best search cost so far; bands span the folds. "
-            f"Each chart shows up to {MOST_CURVES} arms."
-        )
-        yield KeepTogether([_picture(results, row, 2.0), text(caption, "caption")])
+        caption = "The mean over folds of the best search cost so far. A dot marks its end."
+        yield KeepTogether([_picture(results, row, 2.6), text(caption, "caption")])
     if chosen := charts.get("selection"):
         yield section("Features selected most often", _picture(results, [chosen], chosen.height))
 

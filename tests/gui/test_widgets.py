@@ -1,7 +1,9 @@
+import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListView, QWidget
+from PySide6.QtWidgets import QFileDialog, QListView, QToolButton, QWidget
 
 from cadgui.errors import InputError
+from cadgui.gui.theme import theme
 from cadgui.gui.widgets.forms import Choice, FormDialog, NumberField, TextField, TickBox, form
 from cadgui.gui.widgets.table import Cell, TableModel
 
@@ -46,3 +48,34 @@ def test_a_dialog_stays_open_until_its_values_are_valid(qtbot, show):
     qtbot.keyClicks(name, "mass")
     qtbot.keyClick(dialog, Qt.Key.Key_Return)
     assert accepted
+
+
+@pytest.mark.parametrize("typed", ["5000", "0", "-3", "2,5", "1,000", "0.125", "ten", " "])
+def test_a_number_that_a_field_cannot_take_is_refused_not_altered(qtbot, show, typed):
+    show(QWidget())
+    field, accepted = NumberField(10, 0.01, 1000, 2, "mm"), []
+    dialog = FormDialog(
+        "Scale", "", [("Length", field)], "Set", lambda: accepted.append(field.value())
+    )
+    for text in (typed, "2.5"):
+        assert not accepted
+        field.selectAll()
+        qtbot.keyClicks(field, text)
+        qtbot.keyClick(field, Qt.Key.Key_Return)
+        assert "Length takes a number from 0.01 to 1000" in dialog.banner.text()
+        assert field.text().strip() == f"{text} mm".strip()
+    assert accepted == [2.5]
+
+
+@pytest.mark.parametrize("name", ["dark", "light"])
+def test_the_file_dialogs_arrows_stand_out(show, name):
+    try:
+        theme.apply(name)
+        dialog = show(QFileDialog(options=QFileDialog.Option.DontUseNativeDialog))
+        for button in ("backButton", "forwardButton", "toParentButton"):
+            icon = dialog.findChild(QToolButton, button).icon().pixmap(24).toImage()
+            pixels = (icon.pixelColor(x, y) for x in range(24) for y in range(24))
+            ink = [pixel.lightness() for pixel in pixels if pixel.alpha() > 200]
+            assert ink and all(abs(it - theme.colour("window").lightness()) > 80 for it in ink)
+    finally:
+        theme.apply("dark")

@@ -1,13 +1,15 @@
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, QRect, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel, QTextBrowser
 
 from cadgui.gui.help import HelpDialog
 from cadgui.gui.theme import theme
+from cadgui.gui.widgets.forms import FormDialog
 from cadgui.gui.window import LAB, REVIEW, MainWindow
 from cadgui.study.statistics.metrics import METRICS
 
@@ -92,3 +94,25 @@ def test_the_window_opens_without_the_heavy_libraries():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not heavy & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("names", [("a.cadmodel", "b.cadmodel"), ("a.csv", "b.csv")])
+def test_a_drop_of_several_where_one_is_wanted_opens_none(window, tmp_path, names):
+    window.tabs.setCurrentIndex(LAB)
+    drop(window, *(tmp_path / name for name in names))
+    assert window.findChild(FormDialog).windowTitle() == "Nothing was opened"
+    assert window.tabs.currentIndex() == LAB and not window.lab.controller.plan.data
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (1600, 900), (2560, 1440)])
+def test_the_first_window_leaves_room_for_its_frame_and_a_task_bar(show, monkeypatch, size):
+    free = QRect(0, 0, size[0], size[1] - 40)
+    monkeypatch.setattr(MainWindow, "screen", lambda _: Mock(availableGeometry=lambda: free))
+    window = MainWindow()
+    assert window.isMaximized() == (size != (2560, 1440))
+    window.setWindowState(Qt.WindowState.WindowNoState)  # As without a window manager.
+    show(window)
+    for page in (REVIEW, LAB):
+        window.tabs.setCurrentIndex(page)
+        window.lab.show_view("External")
+        assert free.contains(window.geometry().adjusted(-4, -32, 4, 4))

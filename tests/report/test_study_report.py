@@ -64,7 +64,7 @@ def test_an_unfinished_study_says_so(make_results, report):
 
 def test_figures_come_in_three_formats_and_keep_their_text(make_results, tmp_path):
     paths = export_figures(make_results(names=AWKWARD[1:], optimistic=True), tmp_path)
-    assert sorted(paths) == sorted(tmp_path.glob("*.[sp]*")) and len(paths) == 8 * 3
+    assert sorted(paths) == sorted(tmp_path.glob("*.[sp]*")) and len(paths) == 10 * 3
     texts = {
         path.stem: " ".join(ElementTree.parse(path).getroot().itertext())
         for path in tmp_path.glob("*.svg")

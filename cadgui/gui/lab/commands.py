@@ -14,7 +14,7 @@ from cadgui.gui.lab import tasks
 from cadgui.gui.lab.controller import LabController
 from cadgui.gui.lab.folders import fresh_folder, studies_folder
 from cadgui.gui.lab.state import LiveStudy
-from cadgui.workflows.study import export_study, save_arm
+from cadgui.workflows.study import export_study
 
 
 def opening_commands(lab: LabController) -> list[Command]:
@@ -77,7 +77,7 @@ def _use(lab: LabController, study: LiveStudy) -> None:
 def _save_model(lab: LabController, study: LiveStudy) -> None:
     arm = study.chosen
     if path := pickers.file_to_save("Save the model", tasks.model_file_name(arm)):
-        work, done = partial(save_arm, study.results, arm, path), f"Saved {arm} as {path}"
+        work, done = partial(tasks.save_model, study.results, arm, path), f"Saved {arm} as {path}"
         lab.export(f"Fitting {arm} on all cases", work, lambda _: lab.tell(done))
 
 

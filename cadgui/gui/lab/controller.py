@@ -1,9 +1,9 @@
 """The one owner of the Lab's state. Widgets read it, call its methods and follow its signals."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ from cadgui.workflows.study import run_study
 
 T = TypeVar("T")
 DEFAULT_PRESET = "default"
+_NOT_IN_PRESETS = {"roles", "recipe", "credit", "seed", "shuffled_control"}
 _PILOT_DELAY_MS = 700
 _REDRAW_MS = 150
 
@@ -66,6 +67,7 @@ class LabController(QObject):
         self._data_job, self._study_job, self._pilot_job = (JobRunner(self) for _ in range(3))
         self._export_job, self._external_job = JobRunner(self), JobRunner(self)
         self._export_job.changed.connect(self.status_changed)
+        self.status_changed.connect(self._withdraw_other_arms_validation)
         self._pilot_timer = QTimer(self, singleShot=True, interval=_PILOT_DELAY_MS)
         self._pilot_timer.timeout.connect(self._start_pilot)
         self._fold_finished = False
@@ -120,7 +122,10 @@ class LabController(QObject):
             self.fail(explain(error))
 
     def edit_plan(self, **changes: Any) -> None:
-        self._set_plan(self.plan.changed(**changes))
+        plan = self.plan.changed(**changes)
+        if plan != self.plan:
+            self.preset = self.preset if changes.keys() <= _NOT_IN_PRESETS else None
+            self._set_plan(plan)
 
     def edit_search(self, **changes: Any) -> None:
         self.edit_plan(search=dict(self.plan.search) | changes)
@@ -128,8 +133,11 @@ class LabController(QObject):
     def apply_preset(self, name: str) -> None:
         self.preset, plan = name, self.plan
         preset = StudyPlan() if name == DEFAULT_PRESET else load_preset(name)
-        preset = preset if self.data.has_images else preset.without_tensors()
-        self._set_plan(preset.changed(data=plan.data, roles=plan.roles, credit=plan.credit))
+        preset = preset.changed(data=plan.data, roles=plan.roles, credit=plan.credit)
+        is_table = bool(self.data.preview.data or self.data.dataset) and not self.data.has_images
+        self._set_plan(preset.without_tensors() if is_table else preset)
+        if self.plan != preset:
+            self.tell("A table has no tensors, so this preset's arms take its columns as they are.")
 
     def set_computers(self, workers: int | None, scheduler: str) -> None:
         self.workers, self.scheduler = workers, scheduler
@@ -138,8 +146,8 @@ class LabController(QObject):
     def _open_data(self, path: Path) -> None:
         if path.suffix.lower() == ".toml":
             plan = read_plan(path)
-            for arm in plan.arms:
-                tasks.method_summaries(arm)  # Refuses a method that does not exist.
+            for arm, registry in product(plan.arms, tasks.REGISTRIES):
+                registry.check(getattr(arm, registry.kind), {})  # Refuses an unknown method.
             if not (plan.data or self.plan.data):
                 raise InputError(f"{path.name} names no data. Open the data first.")
             plan = plan if plan.data else plan.changed(data=self.plan.data, roles=self.plan.roles)
@@ -149,13 +157,14 @@ class LabController(QObject):
         self._study_job.drop()
         self.phase, self.study, self.data = Phase.IDLE, None, DataState()
         self._set_plan(plan)
+        self._forget_external()
         self.results_changed.emit()
         self.data_opened.emit()
 
-    def _set_plan(self, plan: StudyPlan) -> None:
+    def _set_plan(self, plan: StudyPlan, read_anew: bool = False) -> None:
         old, self.plan, self.problem = self.plan, plan, ""
         self._match_plan_to_study()
-        read_anew = (plan.roles, plan.recipe) != (old.roles, old.recipe)
+        read_anew |= (plan.roles, plan.recipe) != (old.roles, old.recipe)
         # A new study starts from the data as it is now, not as a saved study had it.
         read_anew |= plan.data != self.data.path or (self.data.saved and not self.resumable)
         if plan.data and read_anew:
@@ -179,12 +188,13 @@ class LabController(QObject):
         if isinstance(outcome, Dataset):
             self._set_data(replace(self.data, progress=None, dataset=outcome))
         else:
-            self._set_data(replace(self.data, progress=None, problem=_naming_fields(outcome)))
+            self._set_data(replace(self.data, progress=None, problem=tasks.naming_fields(outcome)))
         self._match_plan_to_study()
         self._estimate_again()
         if self.phase is Phase.QUEUED:
             self._enter(Phase.IDLE)
-            self.run()
+            if self.can_run():
+                self._start_study()
 
     def _match_plan_to_study(self) -> None:
         results, dataset = self.study.results if self.study else None, self.data.dataset
@@ -217,6 +227,12 @@ class LabController(QObject):
         """Start or resume the study, as soon as its data is ready."""
         if not self.can_run():
             return
+        stamps = self.data.preview.stamps
+        if self.data.dataset and not self.resumable and stamps != tasks.file_stamps(stamps):
+            self._set_plan(self.plan, read_anew=True)  # The files have been edited since.
+        self._start_study()
+
+    def _start_study(self) -> None:
         self._pilot_timer.stop()
         self._pilot_job.drop()
         self.estimate = self.problem = ""
@@ -290,10 +306,15 @@ class LabController(QObject):
         self._set_data(DataState(self.plan.data, dataset=results.dataset, saved=True))
         if self.plan.data:
             work = partial(tasks.send_preview, self.plan.data, self.plan.roles)
-            self._data_job.start(work, ignore, ignore, self._on_data_event)
+            self._data_job.start(work, ignore, self._on_saved_data_lost, self._on_data_event)
+        self._forget_external()
         self._show_results(results)
         self._set_plan(results.plan)
         self.study_opened.emit()
+
+    def _on_saved_data_lost(self, problem: str) -> None:
+        problem = f"The study is whole, but its data cannot be read now. {problem}"
+        self._set_data(replace(self.data, problem=problem))
 
     def _show_results(
         self, results: StudyResults, phase: Phase = Phase.IDLE, fits: int = 0
@@ -322,29 +343,49 @@ class LabController(QObject):
             self.tell("")
             then(result)
 
-        self.tell(f"{text}…")
-        self._export_job.start(work, on_done, self.fail)
+        if self._export_job.busy:
+            self.tell("Another export is under way. Try again when it has finished.", "warning")
+        else:
+            self.tell(f"{text}…")
+            self._export_job.start(work, on_done, self.fail)
 
     def validate(self, model: str | None, path: Path | None, roles: Roles) -> None:
         """Test a saved model, or with None the arm in focus, on the external data at `path`."""
-        state = ExternalState(path, self.external.preview, roles=roles, model=model)
+        preview = self.external.preview if path == self.external.path else Preview()
+        state = ExternalState(path, preview, roles=roles, model=model)
         if path:
             arm = (self.study.results, self.study.chosen) if self.study and not model else None
-            subject = f"{arm[1] if arm else Path(model or '').name} on {data_name(path)}"
-            state = replace(state, subject=subject, progress=Progress("Validating"))
+            name = f"{arm[1]} of {arm[0].folder.name}" if arm else Path(model or "").name
+            state = replace(
+                state,
+                arm=None if model else self._arm_in_focus(),
+                subject=f"{name} on {data_name(path)}",
+                progress=Progress("Validating"),
+            )
             self._external_job.start(
                 partial(tasks.validate_externally, model or arm, path, roles),
                 lambda result: self._set_external(progress=None, validation=result),
-                lambda problem: self._set_external(progress=None, problem=_naming_fields(problem)),
+                lambda problem: self._set_external(
+                    progress=None, problem=tasks.naming_fields(problem)
+                ),
                 lambda event: self._set_external(self.external.after(event)),
             )
         self._set_external(state)
 
+    def _arm_in_focus(self) -> tuple[Path, str] | None:
+        return (self.study.results.folder, self.study.chosen) if self.study else None
+
+    def _forget_external(self) -> None:
+        self._external_job.drop()
+        self._set_external(ExternalState(model=self.external.model))
+
+    def _withdraw_other_arms_validation(self) -> None:
+        """Its results go as soon as another arm is in focus. The external data stays chosen."""
+        old = self.external
+        if old.subject and not old.model and old.arm != self._arm_in_focus():
+            self._external_job.drop()
+            self._set_external(ExternalState(old.path, old.preview, roles=old.roles))
+
     def _set_external(self, state: ExternalState | None = None, **changes: Any) -> None:
         self.external = replace(state or self.external, **changes)
         self.external_changed.emit()
-
-
-def _naming_fields(message: str) -> str:
-    """Messages name the command line's options, which are fields here."""
-    return re.sub(r"with --(label|patient|positive)\b", "below", message)

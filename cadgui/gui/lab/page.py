@@ -20,6 +20,7 @@ from cadgui.gui.lab.results.search_view import SearchView
 from cadgui.gui.lab.setup.data_view import DataView
 from cadgui.gui.lab.setup.sidebar import Sidebar
 from cadgui.gui.widgets import STRETCH, Banner, EmptyState, Label, button, column, framed, row
+from cadgui.phrases import joined
 
 VIEWS: dict[str, Callable[[LabController], QWidget]] = {
     "Data": DataView,
@@ -40,25 +41,28 @@ class LabPage(QStackedWidget):
         self.sidebar, self.leaderboard = Sidebar(lab), Leaderboard(lab)
         self.sidebar.open_button.setMenu(CommandMenu("File", opening_commands(lab), self))
         self.leaderboard.export_button.setMenu(CommandMenu("File", export_commands(lab), self))
-        self.banner, self.start_banner = Banner(), Banner()
+        self.banner, self.start_banner, self.outdated = Banner(), Banner(), Banner()
         self._views: dict[str, Any] = {}
         self.tabs = QTabWidget()
         self._slots = {title: column() for title in VIEWS}
         for title, slot in self._slots.items():
             self.tabs.addTab(framed(slot), title)
-        self.optimistic = Label("Optimistic protocol: not held out", "warning")
+        self.optimistic = Label("Optimistic: not held out", "warning")
         self.tabs.setCornerWidget(self.optimistic)
 
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
         splitter.addWidget(framed(column(self.tabs, margin=2), "panel"))
         splitter.addWidget(self.leaderboard)
         splitter.setSizes([6400, 3600])
-        self._bench = framed(row(self.sidebar, column(self.banner, splitter), margin=8, spacing=8))
+        right = column(self.banner, self.outdated, (splitter, 1))
+        self._bench = framed(row(self.sidebar, right, margin=8, spacing=8))
         self.addWidget(self._start_screen())
         self.addWidget(self._bench)
 
         self.tabs.currentChanged.connect(self._update_tabs)
         lab.results_changed.connect(self._update_tabs)
+        for signal in (lab.plan_changed, lab.data_changed, lab.results_changed):
+            signal.connect(self._name_the_results)
         lab.data_opened.connect(partial(self.show_view, "Data"))
         lab.study_opened.connect(partial(self.show_view, "Search"))
         # Built ahead, so that a study's first moments are smooth.
@@ -90,7 +94,7 @@ class LabPage(QStackedWidget):
             return self.currentWidget() is self._bench and not lab.running
 
         study = (
-            ("run", "Run or resume", self.sidebar.run_bar.run, "Ctrl+R", lab.can_run),
+            ("run", "Run or resume", self.sidebar.run, "Ctrl+R", lab.can_run),
             ("run", "Pause or continue", lab.toggle_pause, "Ctrl+Shift+P", lab.can_pause),
             ("run", "Stop", lab.stop, "Ctrl+.", lab.can_stop),
             ("arms", "Add arms…", self.sidebar.form.arms.add, "Ctrl+N", can_edit),
@@ -131,6 +135,21 @@ class LabPage(QStackedWidget):
         recent = row(STRETCH, column(heading, *self.recent, spacing=2), STRETCH)
         return framed(column(self.start_banner, STRETCH, start, recent, STRETCH, margin=12))
 
+    def _name_the_results(self) -> None:
+        """Results stay on screen while the next study is set up, and must not pass for its own."""
+        lab, study = self.controller, self.controller.study
+        if (
+            study
+            and not lab.resumable
+            and (differences := study.unlike(lab.plan, lab.data.dataset))
+        ):
+            self.outdated.warn(
+                f"These results are not those of the settings on the left. They are from "
+                f"{study.results.folder.name}, which had {joined(differences)}."
+            )
+        else:
+            self.outdated.clear()
+
     def _offers(self, title: str) -> bool:
         return title in _WITHOUT_A_STUDY or self.controller.study is not None
 
@@ -140,7 +159,7 @@ class LabPage(QStackedWidget):
             self.tabs.setCurrentIndex(0)
         for index, title in enumerate(VIEWS):
             self.tabs.setTabEnabled(index, self._offers(title))
-        optimistic = bool(study and study.results.plan.optimistic)
+        optimistic = bool(study and study.results.not_held_out)
         self.optimistic.setVisible(optimistic and self.view_title not in _WITHOUT_A_STUDY)
         self.leaderboard.setVisible(study is not None)
         self.view(self.view_title)

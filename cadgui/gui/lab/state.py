@@ -4,6 +4,7 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -13,8 +14,10 @@ from cadgui.data.roles import Roles
 from cadgui.data.tables import FeatureTable
 from cadgui.progress import Progress
 from cadgui.search.driver import Step
+from cadgui.study.cautions import data_cautions, design_cautions
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Searching
+from cadgui.study.plan import StudyPlan
 from cadgui.study.results import ArmResult, StudyResults
 from cadgui.study.statistics.curves import Convergence, convergence
 
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 FoldKey = tuple[int, int]
 """(repeat, fold)"""
+MISLEADING = "These figures may mislead."
 _RATE_SECONDS = 3
 _FOLDS_FINISHED = "Folds finished"
 
@@ -47,6 +51,8 @@ class Preview:
     data: CaseList | FeatureTable | None = None
     column_roles: dict[str, str] = field(default_factory=dict)
     """Known even where the data cannot be read with its roles, so that they can be corrected."""
+    stamps: dict[Path, object] = field(default_factory=dict)
+    """The size and time of each file that the data was read from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,8 @@ class ExternalState(_Source):
     roles: Roles = field(default_factory=Roles)
     model: str | None = None
     """A shipped model's name or a file. None is the arm in focus."""
+    arm: tuple[Path, str] | None = None
+    """The study's folder and the arm that were in focus, if that is the model."""
     subject: str = ""
     """The model and the data, in words."""
     validation: "Validation | None" = None
@@ -130,6 +138,25 @@ class LiveStudy:
         return list(
             product(range(plan.repeats), range(1 if plan.optimistic else self.results.outer_folds))
         )
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What must be read beside every arm's figures: the gravest first."""
+        results, audit = self.results, self.results.dataset.description.audit
+        serious = [each.text for each in audit.findings if each.serious] if audit else []
+        misleading = [f"{MISLEADING} {text}" for text in serious]
+        return [*misleading, *design_cautions(results), *data_cautions(results.dataset)]
+
+    def unlike(self, plan: StudyPlan, dataset: Dataset | None) -> list[str]:
+        """Name what this study had that `plan` and its data do not have."""
+        own = self.results.dataset
+        was, now = _settings(self.results.plan), _settings(plan)
+        changed = [f"{name} {_in_words(was[name])}" for name in was if was[name] != now[name]]
+        if not all(arm in plan.arms for arm in self.results.plan.arms):
+            changed.append("other arms")
+        if dataset and dataset.fingerprint != own.fingerprint:
+            changed.append(f"the data as it was then ({len(own.labels):,} cases)")
+        return changed
 
     def is_complete(self, arm: str) -> bool:
         return arm in self.arms and self.arms[arm].complete
@@ -184,3 +211,18 @@ class LiveStudy:
                 if steps:
                     self.searches(arm.name, stage)[fold.repeat, fold.fold] = list(steps)
                     self._curves.pop((arm.name, stage), None)
+
+
+def _settings(plan: StudyPlan) -> dict[str, object]:
+    """Return the settings that decide a study's results, but for its data and arms."""
+    fields = plan.model_dump(
+        exclude={"format", "summary", "credit", "data", "arms", "shuffled_control"}
+    )
+    fields |= fields.pop("roles") | fields.pop("search")
+    return {name.replace("_", " "): value for name, value in fields.items()}
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "automatic" if value is None else str(value)

@@ -6,6 +6,7 @@ the page should not wait.
 
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,15 +16,16 @@ from cadgui.data.roles import Roles
 from cadgui.data.sheets import read_sheet
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
-from cadgui.files import replacing
-from cadgui.gui.lab.state import Preview
-from cadgui.learn.arms import Arm
+from cadgui.files import replacing, write_csv
+from cadgui.guard import containing, guard_file, table_of
+from cadgui.gui.lab.state import ExternalState, Preview
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.model.shipped import SUFFIX
 from cadgui.model.storage import load_model
 from cadgui.progress import ProgressCallback
 from cadgui.study.dataset import Dataset, prepare
+from cadgui.study.export import estimate_columns
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
 from cadgui.study.storage import check_folder
@@ -33,10 +35,14 @@ if TYPE_CHECKING:
     from cadgui.workflows.external import Validation
 
 REGISTRIES = (SELECTORS, TUNERS, CLASSIFIERS)
+_A_MODEL = containing(b"model.json")
 
 
-def send_preview(path: Path, roles: Roles, report: ProgressCallback) -> None:
+def send_preview(path: Path, roles: Roles, report: ProgressCallback, recipe: str = "") -> None:
     """Report the data as a `Preview`. Of data that cannot be read, report its columns and raise."""
+    stamps = file_stamps(
+        [path, roles.label_table, Path(recipe) if recipe.endswith(".toml") else None]
+    )
     try:
         data = read_data(path, roles, report)
     except InputError:
@@ -45,17 +51,35 @@ def send_preview(path: Path, roles: Roles, report: ProgressCallback) -> None:
             columns = read_sheet(path).columns
         report(Preview(None, dict.fromkeys(columns, "")))
         raise
-    report(Preview(data, data.column_roles))
+    for case in data.cases if isinstance(data, CaseList) else ():
+        # A folder's time changes when a file is added to it.
+        folders = [folder for folder in case.path.parents if folder.is_relative_to(path)]
+        stamps |= file_stamps(it for it in (*case.files, case.mask, *folders) if it not in stamps)
+    report(Preview(data, data.column_roles, stamps))
+
+
+def file_stamps(paths: Iterable[Path | None]) -> dict[Path, object]:
+    stamps: dict[Path, object] = {}
+    for path in filter(None, paths):
+        stamps[path] = None
+        with suppress(OSError):
+            status = path.stat()
+            stamps[path] = status.st_size, status.st_mtime_ns
+    return stamps
+
+
+def naming_fields(message: str) -> str:
+    """Reword a message that names the command line's options, which are fields here."""
+    message = re.sub(r"with --(label|patient|positive)\b", r"in the --\1", message)
+    return re.sub(
+        r"(?:the )?--(label|patient|positive)\b", lambda m: f"the {m[1].title()} field", message
+    )
 
 
 def prepare_data(plan: StudyPlan, report: ProgressCallback) -> Dataset:
     assert plan.data
-    send_preview(plan.data, plan.roles, report)
+    send_preview(plan.data, plan.roles, report, plan.recipe)
     return prepare(plan, report)
-
-
-def method_summaries(arm: Arm) -> list[str]:
-    return [registry[getattr(arm, registry.kind)].summary for registry in REGISTRIES]
 
 
 def import_methods(report: ProgressCallback) -> None:
@@ -86,6 +110,11 @@ def model_file_name(arm: str) -> str:
     return re.sub(r"[^\w+(), -]", "_", arm)[:80] + SUFFIX
 
 
+def save_model(results: StudyResults, arm: str, path: Path, report: ProgressCallback) -> None:
+    guard_file(path, _A_MODEL, [results.plan.data, results.model_path])
+    save_arm(results, arm, path, report)
+
+
 def arm_model(results: StudyResults, arm: str, report: ProgressCallback) -> Path:
     """Save an arm's model in the study's folder, and return its path.
 
@@ -93,11 +122,13 @@ def arm_model(results: StudyResults, arm: str, report: ProgressCallback) -> Path
     """
     place = [each.name for each in results.plan.arms].index(arm) + 1
     path = results.folder / "models" / f"{place} {model_file_name(arm)}"
-    if results.written_up and results.best and arm == results.best.name:
+    ready = results.written_up and results.model_path.is_file()
+    if ready and load_model(results.model_path).card.arm == arm:
+        guard_file(path, _A_MODEL)
         with replacing(path) as draft:
             shutil.copyfile(results.model_path, draft)
     else:
-        save_arm(results, arm, path, report)
+        save_model(results, arm, path, report)
     return path
 
 
@@ -108,12 +139,16 @@ def methods_text(results: StudyResults, report: ProgressCallback) -> str:
 
 
 def cases_of_rows(results: StudyResults, rows: list[int], report: ProgressCallback) -> list[Case]:
-    plan, wanted = results.plan, [results.dataset.description.cases[row] for row in rows]
+    """Read the study's data again, and return these rows' cases, unless they have changed."""
+    plan, dataset = results.plan, results.dataset
     data = read_data(plan.data, plan.roles, report) if plan.data else None
-    cases = {case.name: case for case in data.cases} if isinstance(data, CaseList) else {}
-    if not cases.keys() >= set(wanted):
-        raise InputError(f"{plan.data} no longer lists these cases.")
-    return [cases[name] for name in wanted]
+    listed = {(it.name, it.label): it for it in data.cases} if isinstance(data, CaseList) else {}
+    wanted = [
+        (dataset.description.cases[row], dataset.classes[dataset.labels[row]]) for row in rows
+    ]
+    if not listed.keys() >= set(wanted):
+        raise InputError(f"{plan.data} no longer lists these cases with the study's labels.")
+    return [listed[case] for case in wanted]
 
 
 def validate_externally(
@@ -130,3 +165,13 @@ def validate_externally(
         model = str(arm_model(*model, report))
     send_preview(data, roles, report)
     return validate(load_model(model), data, roles, report)
+
+
+def save_validation(state: ExternalState, path: Path, report: ProgressCallback) -> None:
+    result = state.validation
+    assert result
+    counts = {"cases": len(result.predictions.labels), "left_out": len(result.left_out)}
+    row = {"validation": state.subject} | counts | estimate_columns(result.metrics)
+    guard_file(path, table_of(*row, optional=["notes"]), [state.path, state.roles.label_table])
+    serious = [finding.text for finding in result.audit.findings if finding.serious]
+    write_csv(path, [row | {"notes": " ".join([result.coverage, *result.cautions, *serious])}])

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, SignalInstance
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QLocale, QSignalBlocker, Qt, SignalInstance
+from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
@@ -28,6 +28,8 @@ from cadgui.gui.widgets import Banner, Label, column, set_role, set_tooltip, too
 
 FormRow = tuple[str, QWidget] | tuple[str, QWidget, str]
 """A label, its field and perhaps a tooltip. A field without a label takes the whole width."""
+EXACT = 15
+"""As many decimals as a number can have."""
 _LABEL_EMS = 6
 
 
@@ -49,7 +51,13 @@ class Field:
 
 
 class NumberField(Field, QDoubleSpinBox):
-    """With no decimals it holds an `int`, which unlike Qt's own may exceed 31 bits."""
+    """With no decimals it holds an `int`, which unlike Qt's own may exceed 31 bits.
+
+    Qt's own ignores the keys that it cannot take, so that 5000 becomes 500, and 0,5 becomes 5.
+    This one keeps such text on screen, and `check` refuses it.
+    """
+
+    _refused: str | None = None
 
     def __init__(
         self,
@@ -66,6 +74,10 @@ class NumberField(Field, QDoubleSpinBox):
         self.setSuffix(unit and f" {unit}")
         self.setSpecialValueText(zero)
         self.edited = self.valueChanged
+        locale = self.locale()
+        options = QLocale.NumberOption
+        locale.setNumberOptions(options.OmitGroupSeparator | options.RejectGroupSeparator)
+        self.setLocale(locale)
         self.put(value)
 
     def value(self) -> Any:
@@ -77,19 +89,50 @@ class NumberField(Field, QDoubleSpinBox):
     def put(self, value: float | None) -> None:
         """The range widens to hold `value`."""
         value = self.minimum() if value is None else value
+        self._refuse(None)
         with QSignalBlocker(self):
             self.setRange(min(value, self.minimum()), max(value, self.maximum()))
             self.setValue(value)
 
+    def check(self) -> None:
+        if self._refused is not None:
+            kind = "number" if self.decimals() else "whole number"
+            least, most = map(self._written, (self.minimum(), self.maximum()))
+            places = f", with up to {self.decimals()} decimals" * (0 < self.decimals() < EXACT)
+            raise InputError(
+                f"{self.accessibleName() or 'This field'} takes a {kind} from {least} to {most}"
+                f"{places}, not “{self._refused}”."
+            )
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        return QValidator.State.Acceptable, text, position
+
+    def valueFromText(self, text: str) -> float:
+        text = text.removesuffix(self.suffix()).strip()
+        value, is_number = self.locale().toDouble(text)
+        in_range = self.minimum() <= value <= self.maximum()
+        valid = is_number and in_range and round(value, self.decimals()) == value
+        self._refuse(None if valid else text)
+        return value if valid else QDoubleSpinBox.value(self)
+
     def textFromValue(self, value: float) -> str:
-        text = self.locale().toString(value, "f", -128)  # The shortest exact form.
-        return text.replace(self.locale().groupSeparator(), "")
+        return self._written(value) if self._refused is None else self._refused
+
+    def stepBy(self, steps: int) -> None:
+        self.put(QDoubleSpinBox.value(self))
+        super().stepBy(steps)
+
+    def _written(self, value: float) -> str:
+        return self.locale().toString(value, "f", -128)  # The shortest exact form.
+
+    def _refuse(self, text: str | None) -> None:
+        self._refused = text
+        set_role(self, "" if text is None else "invalid")
 
 
 @dataclass
-class _FileRequest:
-    title: str
-    kinds: str
+class _Question:
+    ask: Callable[[], object]
 
 
 class Choice(Field, QComboBox):
@@ -100,7 +143,7 @@ class Choice(Field, QComboBox):
         self.edited = self.activated
         self._before = 0
         self.currentIndexChanged.connect(self._remember)
-        self.activated.connect(self._pick_file)
+        self.activated.connect(self._ask)
         for name, summary in (summaries or {}).items():
             self.addItem(name, name)
             self.setItemData(self.count() - 1, tooltip(summary), Qt.ItemDataRole.ToolTipRole)
@@ -114,19 +157,22 @@ class Choice(Field, QComboBox):
             self.addItem(Path(value).name if Path(value).is_absolute() else value, value)
         self.setCurrentIndex(self.findData(value))
 
+    def offer_other(self, text: str, ask: Callable[[], object]) -> None:
+        """Add an entry that calls `ask` for a name or a path, which then becomes the value."""
+        self.addItem(text, _Question(ask))
+
     def offer_file(self, text: str, title: str, kinds: str = "") -> None:
-        """Add an entry that asks for a file, whose path then becomes the value."""
-        self.addItem(text, _FileRequest(title, kinds))
+        self.offer_other(text, lambda: pickers.file_to_open(title, kinds))
 
     def _remember(self, index: int) -> None:
-        if not isinstance(self.itemData(index), _FileRequest):
+        if not isinstance(self.itemData(index), _Question):
             self._before = index
 
-    def _pick_file(self) -> None:
-        if isinstance(request := self.currentData(), _FileRequest):
+    def _ask(self) -> None:
+        if isinstance(question := self.currentData(), _Question):
             self.setCurrentIndex(self._before)
-            if path := pickers.file_to_open(request.title, request.kinds):
-                self.put(str(path))
+            if answer := question.ask():
+                self.put(str(answer))
 
 
 class TickBox(Field, QCheckBox):
@@ -178,6 +224,13 @@ def form(*rows: FormRow, on_edited: Callable[[], object] | None = None) -> QForm
     return layout
 
 
+def check_fields(parent: QWidget) -> None:
+    """Raise `InputError` if a field inside `parent` holds text that it cannot take."""
+    for field in parent.findChildren(NumberField):
+        if field.isEnabled():
+            field.check()
+
+
 class FormDialog(QDialog):
     """A sentence, some fields and a button. It shows at once, and never blocks the event loop."""
 
@@ -221,6 +274,7 @@ class FormDialog(QDialog):
 
     def _accept_if_valid(self) -> None:
         try:
+            check_fields(self)
             self._check()
         except InputError as error:
             self.banner.fail(str(error))

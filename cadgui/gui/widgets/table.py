@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from cadgui.gui.theme import theme
@@ -186,12 +186,29 @@ class Table(QTableView):
         current: str | None = None,
     ) -> None:
         """Show `rows` with `current` selected. The user's order and scroll position stay."""
-        before = self._headers, self._given
+        before, moved = (self._headers, self._given), current != self.current
         self._headers, self._given, self.current = _cells(headers), [*map(_cells, rows)], current
         self._refill()
         if (self._headers, self._given) != before:
             self.setColumnHidden(0, self._pinned)
             self._fit_columns()
+        if moved:
+            self._reveal_current()
+
+    def rows_in_view(self) -> list[str]:
+        last = self.rowAt(self.viewport().height())  # The first that is cut off, or below.
+        return [row[0].text for row in self._model.rows[self.rowAt(0) : None if last < 0 else last]]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._reveal_current()
+
+    def _reveal_current(self) -> None:
+        """Scroll up or down to the selected row, but not sideways."""
+        if selected := self.selectionModel().selectedRows():
+            sideways = self.horizontalScrollBar().value()
+            self.scrollTo(selected[0].siblingAtColumn(int(self._pinned)))
+            self.horizontalScrollBar().setValue(sideways)
 
     def _fit_columns(self) -> None:
         """Qt's own fitting asks for every cell many times over."""

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from cadgui.files import write_csv
 from cadgui.gui.lab.page import LabPage
@@ -79,6 +80,9 @@ class User:
         combo.showPopup()
         self.click_cell(combo.view(), combo.findText(text))
         self.activate()
+
+    def texts(self, widget):
+        return "\n".join(it.text() for it in widget.findChildren(QLabel) if it.isVisible())
 
     def activate(self):
         """With no window manager, nothing gives the focus back after a popup or a dialog."""

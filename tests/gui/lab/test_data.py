@@ -72,8 +72,8 @@ def test_a_serious_finding_is_repeated_under_the_results(user, table):
     path.write_text("\n".join([*lines, lines[1].replace("c0,p0,benign", "copy,p99,malignant")]))
     user.open(path)
     user.click(user.bar.run_button)
-    user.wait(user.page.leaderboard.audit.isVisible)
-    assert "different labels" in user.page.leaderboard.audit.text()
+    user.wait(user.page.leaderboard.caution.isVisible)
+    assert "different labels" in user.page.leaderboard.caution.text()
 
 
 def test_a_study_file_with_an_unknown_method_changes_nothing(user, table, tmp_path):

@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
@@ -11,8 +12,11 @@ from cadgui.gui import pickers
 from cadgui.gui.lab.page import VIEWS
 from cadgui.gui.lab.results.plot import Plot
 from cadgui.gui.theme import theme
+from cadgui.learn.arms import Arm
 from cadgui.model.storage import load_model
-from cadgui.workflows.external import validate
+from cadgui.report.figures import panels
+from cadgui.study.plan import StudyPlan
+from cadgui.workflows.study import run_study
 
 
 @pytest.fixture
@@ -123,13 +127,31 @@ def test_any_arm_is_saved_and_everything_exported(user, finished, tmp_path, monk
     assert QApplication.clipboard().text() == methods.strip()
 
 
-def test_external_validation_refuses_the_training_data(user, finished, table, monkeypatch):
-    view, elsewhere = user.view("External"), table(seed=1)
-    paths = iter([finished.plan.data, elsewhere])
-    monkeypatch.setattr(pickers, "file_to_open", lambda *_: next(paths))
-    user.click(view.table_button)
-    user.wait(lambda: "fitted on this data" in view.banner.text())
-    user.click(view.table_button)
-    user.wait(view.table.texts)
-    expected = validate(load_model(finished.model_path), elsewhere).metrics["auc"]
-    assert view.table.texts()[0] == ["AUC", str(expected)]
+def test_the_roc_is_square_at_any_size_and_in_the_reports_colours(user, finished):
+    roc = user.view("Curves").roc
+    for size in ((1366, 700), (1100, 1000), (2000, 640)):
+        user.page.resize(*size)
+        user.qtbot.wait(30)
+        assert roc.box.width() == pytest.approx(roc.box.height(), abs=2)
+    pens = {item.pen().color().name() for item in roc.box.childGroup.childItems()}
+    axes = Figure().subplots()
+    panels(finished)["roc"].draw(axes)
+    assert {line.get_color() for line in axes.get_legend_handles_labels()[0]} < pens
+
+
+def test_of_many_arms_the_best_is_in_view_and_each_difference_is_named(user, table, tmp_path):
+    arms = [
+        Arm(classifier="knn", classifier_parameters={"k": 1}, label=f"weak {n}") for n in range(14)
+    ]
+    plan = StudyPlan(data=table(), folds=2, arms=[*arms, Arm(classifier="lda")])
+    results = run_study(plan, tmp_path / "many", jobs=1)
+    user.open(results.folder)
+    assert results.best.name == "lda"
+    in_view = user.page.leaderboard.table.rows_in_view()
+    assert "lda" in in_view and "weak 0" not in in_view
+
+    view = user.view("Differences")
+    for key, name in ((Qt.Key.Key_Home, "weak 0"), (Qt.Key.Key_End, "weak 13")):
+        user.qtbot.keyClick(view.table.verticalScrollBar(), key)
+        labels = [text for _, text in view.plot.y_axis._tickLevels[0]]
+        assert name in labels and labels == view.table.rows_in_view()

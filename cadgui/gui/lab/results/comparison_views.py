@@ -1,10 +1,12 @@
 """Three views that compare arms: their curves, their differences in AUC, and their features."""
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
 from cadgui.features.glossary import describe
 from cadgui.gui.lab.controller import LabController
-from cadgui.gui.lab.results.plot import DOTTED, Plot, Titled
+from cadgui.gui.lab.results.plot import DOTTED, Plot, Titled, roc_plot
 from cadgui.gui.lab.state import LiveStudy
 from cadgui.gui.lab.view import StudyView
 from cadgui.gui.theme import theme
@@ -21,9 +23,11 @@ class CurvesView(StudyView):
 
     def __init__(self, lab: LabController) -> None:
         super().__init__(lab)
-        self.roc = Plot("ROC", "False positive rate", "Sensitivity")
-        self.calibration = Plot("Calibration", "Predicted probability", "Observed share")
-        self.decision = Plot("Decision curve", "Threshold probability", "Net benefit")
+        self.roc = roc_plot()
+        self.calibration = Plot(
+            "Calibration", "Predicted probability", "Observed share", square=True
+        )
+        self.decision = Plot("Decision curve", "Threshold probability", "Net benefit", square=True)
         self.calibration.note.setText("On the diagonal, probabilities come true.")
         self.decision.note.setText("Dashes: treat everyone. Dots: treat no one.")
         plots = (self.roc, 1), (self.calibration, 1), (self.decision, 1)
@@ -32,7 +36,7 @@ class CurvesView(StudyView):
     def display(self, study: LiveStudy) -> None:
         pooled = len(study.results.dataset.classes) > 2
         self.roc.note.setText(
-            "Each class against the rest, pooled." if pooled else "The diagonal is chance."
+            "The mean of each class against the rest." if pooled else "The diagonal is chance."
         )
         with self.roc.redrawing(), self.calibration.redrawing(), self.decision.redrawing():
             self.roc.guide([0, 1], [0, 1])
@@ -59,7 +63,7 @@ class _TableAndPlot(StudyView):
         self.table, self.plot = Table(), plot
         self.heading = Titled(self.table)
         plot.note.setText(plot_note)
-        self.setLayout(row((self.heading, 5), (plot, 3), margin=10, spacing=16))
+        self.setLayout(row((self.heading, 3), (plot, 2), margin=10, spacing=16))
 
 
 class DifferencesView(_TableAndPlot):
@@ -67,8 +71,13 @@ class DifferencesView(_TableAndPlot):
 
     def __init__(self, lab: LabController) -> None:
         plot = Plot("Paired differences", "Difference in AUC")
-        plot.y_axis.hide()
+        plot.y_axis.setWidth(None)
         super().__init__(lab, plot, "A line that crosses zero is no evidence of a difference.")
+        self._intervals: dict[str, tuple[list[float], QColor]] = {}
+        # The plot keeps to the rows that the table shows, so that each has room for its name.
+        bar, header = self.table.verticalScrollBar(), self.table.horizontalHeader()
+        for signal in (bar.valueChanged, bar.rangeChanged, header.sortIndicatorChanged):
+            signal.connect(self._draw)
 
     def display(self, study: LiveStudy) -> None:
         differences, chosen = study.results.differences, study.chosen
@@ -78,25 +87,37 @@ class DifferencesView(_TableAndPlot):
             if differences
             else "Arms are compared once two or more have finished."
         )
-        rows: list[list[Cell]] = []
-        reach = 0.01
-        with self.plot.redrawing():
-            for pair in (d for d in differences if chosen in (d.first, d.second)):
-                sign, other = (1, pair.second) if pair.first == chosen else (-1, pair.first)
-                ends = pair.estimate.low, pair.estimate.high
-                value = sign * (pair.estimate.value or 0)
-                low, high = sorted(sign * (end or 0) for end in ends)
-                colour = theme.series(study.names.index(other))
-                self.plot.line([low, high], [-len(rows)] * 2, colour, 2)
-                self.plot.points([value], [-len(rows)], colour, 9)
-                reach = max(reach, -low, high)
-                estimate = Cell(str(Estimate(value=value, low=low, high=high)), value)
-                p = Cell(f"{max(pair.p, 0.001):.3f}", pair.p)
-                conclusion = Cell(pair.conclusion, colour="text" if pair.detectable else "muted")
-                rows.append([Cell(other, swatch=colour), estimate, p, conclusion])
-            self.plot.guide([0, 0], [1, -len(rows)])
-        self.plot.frame((-reach, reach), (-len(rows), 1), padding=0.05)
+        rows, self._intervals = [], {}
+        for pair in (d for d in differences if chosen in (d.first, d.second)):
+            sign, other = (1, pair.second) if pair.first == chosen else (-1, pair.first)
+            estimate, colour = pair.estimate, theme.series(study.names.index(other))
+            numbers = sign * np.array([estimate.low, estimate.value, estimate.high], float)
+            low, value, high = numbers[::sign].tolist()
+            self._intervals[other] = [low, value, high], colour
+            difference = Cell(str(Estimate(value=value, low=low, high=high)), value)
+            p = Cell("<0.001" if pair.p < 0.001 else f"{pair.p:.3f}", pair.p)
+            conclusion = Cell(pair.conclusion, colour="text" if pair.detectable else "muted")
+            rows.append([Cell(other, swatch=colour), difference, p, conclusion])
         self.table.fill(["Against", "Difference in AUC", "p", "Conclusion"], rows)
+        self.plot.title.setText(f"AUC of {chosen}, minus each arm's")
+        self._draw()
+
+    def _draw(self) -> None:
+        names = [name for name in self.table.rows_in_view() if name in self._intervals]
+        with self.plot.redrawing():
+            self.plot.guide([0, 0], [1, -len(names)])
+            for place, name in enumerate(names):
+                ends, colour = self._intervals[name]
+                self.plot.line(ends, [-place] * 3, colour, 2)
+                self.plot.points(ends[1:2], [-place], colour, 9)
+        labels = [
+            self.fontMetrics().elidedText(it, Qt.TextElideMode.ElideMiddle, 150) for it in names
+        ]
+        self.plot.y_axis.setTicks([[(-place, label) for place, label in enumerate(labels)]])
+        reach = np.nanmax(
+            [0.01, *(abs(end) for ends, _ in self._intervals.values() for end in ends)]
+        )
+        self.plot.frame((-reach, reach), (0.5 - len(names), 0.6), padding=0.03)
 
 
 class FeaturesView(_TableAndPlot):

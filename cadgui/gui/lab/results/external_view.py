@@ -1,22 +1,22 @@
 """Validating a frozen model, threshold and all, on data from elsewhere."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from cadgui.data.roles import Roles
-from cadgui.files import write_csv
 from cadgui.gui import pickers
 from cadgui.gui.lab.controller import LabController
-from cadgui.gui.lab.results.plot import Plot
-from cadgui.gui.lab.setup.data_view import left_out_text
+from cadgui.gui.lab.results.plot import roc_plot
+from cadgui.gui.lab.setup.findings import Findings
 from cadgui.gui.lab.setup.roles_form import RolesForm
+from cadgui.gui.lab.tasks import save_validation
 from cadgui.gui.lab.view import LabView
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, row, scrolling
 from cadgui.gui.widgets.forms import Choice, form
 from cadgui.gui.widgets.table import Cell, Table
 from cadgui.model.shipped import SUFFIX, shipped_models
-from cadgui.study.export import estimate_columns
 from cadgui.study.statistics.curves import roc_curve
 from cadgui.study.statistics.metrics import METRICS
 
@@ -31,14 +31,16 @@ class ExternalView(LabView):
         self.table_button = button("Table or manifest…", lambda: self._pick(pickers.file_to_open))
         self.folder_button = button("Folder…", lambda: self._pick(pickers.folder))
         self.banner, self.roles, self.table = Banner(), RolesForm(self._validate), Table()
+        self.findings = Findings()
+        self.again_button = button("Validate the arm in focus", self._validate_again, "primary")
         self.save_button = button("Save as CSV…", self._save)
-        self.roc = Plot("ROC", "False positive rate", "Sensitivity")
+        self.roc = roc_plot()
         about = "Choose a model, then labelled cases that it has never seen. Nothing is refitted."
         side = column(
             Label(about, "muted", wrap=True),
-            form(("Model", self.model), on_edited=lambda: self._validate(lab.external.roles)),
+            form(("Model", self.model), on_edited=self._validate_again),
             row(self.table_button, self.folder_button),
-            *(self.banner, self.roles, self.save_button, STRETCH),
+            *(self.banner, self.again_button, self.findings, self.roles, self.save_button, STRETCH),
             spacing=10,
         )
         parts = (scrolling(side), 1), (self.table, 1), (self.roc, 1)
@@ -47,14 +49,14 @@ class ExternalView(LabView):
     def refresh(self) -> None:
         state, result = self.lab.external, self.lab.external.validation
         if result:
-            text = f"{state.subject}: {len(result.predictions.labels):,} cases."
-            if result.left_out:
-                text += f" {left_out_text(result.left_out)}"
-            self.banner.tell(text, "warning" if result.left_out else "info")
+            self.banner.tell(f"{state.subject}. {result.coverage}")
+            self.findings.display(result.cautions, result.left_out, audit=result.audit)
         else:
             self.banner.tell(
                 str(state.progress or state.problem), "error" if state.problem else "info"
             )
+            self.findings.display()
+        self.again_button.setVisible(bool(state.path and not state.subject))
         self.roles.display(state.roles, state.preview)
         self.roles.setVisible(bool(state.preview.column_roles or state.preview.data))
         self.save_button.setVisible(bool(result))
@@ -66,7 +68,10 @@ class ExternalView(LabView):
         with self.roc.redrawing():
             self.roc.guide([0, 1], [0, 1])
             if result:
-                self.roc.line(*roc_curve(result.predictions), theme.series(0), 2.5)
+                study, colour = self.lab.study, theme.colour("text")
+                if study and state.arm:
+                    colour = theme.series(study.names.index(study.chosen))
+                self.roc.line(*roc_curve(result.predictions), colour, 2.5)
 
     def _pick(self, picker: Callable[[str], Path | None]) -> None:
         if path := picker("Choose the external data"):
@@ -75,12 +80,11 @@ class ExternalView(LabView):
     def _validate(self, roles: Roles) -> None:
         self.lab.validate(self.model.value(), self.lab.external.path, roles)
 
+    def _validate_again(self) -> None:
+        self._validate(self.lab.external.roles)
+
     def _save(self) -> None:
-        subject, result = self.lab.external.subject, self.lab.external.validation
-        if result and (path := pickers.file_to_save("Save the results", "external.csv")):
-            counts = {"cases": len(result.predictions.labels), "left_out": len(result.left_out)}
-            rows = [{"validation": subject} | counts | estimate_columns(result.metrics)]
-            done = f"Saved {subject} as {path}"
-            self.lab.export(
-                "Saving", lambda _: write_csv(path, rows), lambda _: self.lab.tell(done)
-            )
+        state = self.lab.external
+        if state.validation and (path := pickers.file_to_save("Save the results", "external.csv")):
+            work, done = partial(save_validation, state, path), f"Saved {state.subject} as {path}"
+            self.lab.export("Saving", work, lambda _: self.lab.tell(done))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPushButton
 
 from cadgui.gui.lab.commands import use_command
 from cadgui.gui.lab.controller import LabController
-from cadgui.gui.lab.state import LiveStudy
+from cadgui.gui.lab.state import MISLEADING, LiveStudy
 from cadgui.gui.lab.view import StudyView
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import (
@@ -19,13 +19,18 @@ from cadgui.gui.widgets import (
     set_role,
     set_tooltip,
 )
+from cadgui.gui.widgets.forms import FormDialog
 from cadgui.gui.widgets.table import Cell, Table, number
+from cadgui.phrases import counted
+from cadgui.study.cautions import arm_cautions
 from cadgui.study.results import ArmResult
 from cadgui.study.statistics.metrics import METRICS
 
 COLUMN_MEANINGS = {
     "Search cost": "The best cost that a search found on its own training rows. It flatters.",
     "Held-out cost": "The same cost on the held-out rows: what the search really achieved.",
+    "Verdicts' cost": "The same cost of the verdicts that the metrics count. They come from "
+    "calibrated probabilities and a threshold, not from the classifier's own boundary.",
     "Features": "How many features the classifier is given, on average over the folds.",
     "Stability": "Nogueira's index: 1 if every fold picks the same features, 0 for random picks.",
     "Seconds": "The time to fit one fold.",
@@ -39,37 +44,39 @@ class Leaderboard(StudyView):
         self.title = Label(role="heading")
         self.method = ElidedLabel(role="muted")
         self.summary = Label(role="muted", wrap=True)
-        self.audit = ElidedLabel(role="warning")
+        self.caution = ElidedLabel(role="warning")
+        self.cautions_button = button("", self._list_cautions, "link")
+        self._cautions: list[str] = []
         self.table = Table(pinned=True)
         self.table.picked.connect(lab.pick_arm)
         self.export_button = QPushButton("Export")
         self.use_button = button("Use in Review", use_command(lab).run, "primary")
         lab.status_changed.connect(self._on_status_changed)
         top = row(self.title, self.method, STRETCH, self.export_button, self.use_button, spacing=8)
-        self.setLayout(column(top, self.table, self.summary, self.audit, margin=10))
+        foot = row((self.caution, 1), self.cautions_button)
+        self.setLayout(column(top, self.table, self.summary, foot, margin=10))
 
     def display(self, study: LiveStudy) -> None:
         results = study.results
-        optimistic = results.plan.optimistic
+        optimistic = bool(results.not_held_out)
         self.title.setText("Optimistic results" if optimistic else "Held-out results")
         self.method.setText(results.validation)
         set_role(self.method, "warning" if optimistic else "muted")
         set_tooltip(self.method, results.validation)
         self.summary.setText(_summary(study))
         self.summary.setVisible(bool(self.summary.text()))
-        audit = results.dataset.description.audit
-        serious = [each.text for each in audit.findings if each.serious] if audit else []
-        self.audit.setText(f"These figures may mislead (see Data). {' '.join(serious)}")
-        self.audit.setVisible(bool(serious))
-        set_tooltip(self.audit, "\n".join(serious))
+        self._show_cautions(study)
 
         auc, *others = (Cell(metric.title, tip=metric.meaning) for metric in METRICS.values())
-        search, tested, features, *rest = (Cell(k, tip=v) for k, v in COLUMN_MEANINGS.items())
+        search, tested, verdicts, features, *rest = (
+            Cell(k, tip=v) for k, v in COLUMN_MEANINGS.items()
+        )
         if optimistic:
             tested = Cell("Test cost", tip="The same cost on test folds that the search had seen.")
-        headers = [Cell("Arm"), auc, search, tested, features, *others, *rest]
-        arms, folds = study.arms.values(), len(study.folds)
-        self._cells = {arm: self._cells.get(arm) or _cells(arm, folds) for arm in arms}
+        headers = [Cell("Arm"), auc, search, tested, features, *others, verdicts, *rest]
+        self._cells = {
+            arm: self._cells.get(arm) or _cells(study, arm) for arm in study.arms.values()
+        }
         known = {arm.name: cells for arm, cells in self._cells.items()}
         blank = [number(None)] * (len(headers) - 1)
         rows = [
@@ -78,23 +85,38 @@ class Leaderboard(StudyView):
         ]
         self.table.fill(headers, rows, study.chosen)
 
+    def _show_cautions(self, study: LiveStudy) -> None:
+        arm = study.chosen_result
+        own = [f"{arm.name}: {text}" for text in arm_cautions(study.results, arm)] if arm else []
+        misleading = any(finding.startswith(MISLEADING) for finding in study.cautions)
+        found = self._cautions = [*study.cautions, *own] if misleading else [*own, *study.cautions]
+        self.caution.setText(" ".join(found))
+        set_tooltip(self.caution, "\n".join(found))
+        self.cautions_button.setText(f"Read {counted(len(found), 'warning')}")
+        for widget in (self.caution, self.cautions_button):
+            widget.setVisible(bool(found))
+
+    def _list_cautions(self) -> None:
+        FormDialog("Warnings", "\n\n".join(self._cautions), parent=self)
+
     def _on_status_changed(self) -> None:
         self.use_button.setEnabled(self.lab.can_save_arm())
         if self.lab.study and self.lab.study.chosen != self.table.current:
             self.refresh_soon()
 
 
-def _cells(arm: ArmResult, folds: int) -> list[Cell]:
+def _cells(study: LiveStudy, arm: ArmResult) -> list[Cell]:
     colour = "text" if arm.complete else "muted"
     auc, *others = (
         Cell(str(arm.metrics[name]), arm.metrics[name].value, _spread(arm, name), colour)
         for name in METRICS
     )
     if not arm.complete:
-        auc = replace(auc, text=f"{auc.text} ({len(arm.folds)} of {folds} folds)")
+        auc = replace(auc, text=f"{auc.text} ({len(arm.folds)} of {len(study.folds)} folds)")
     costs = number(arm.mean("search_cost")), number(arm.mean("held_out_cost"))
     features, seconds = number(arm.mean("n_features"), ".1f"), number(arm.mean("seconds"), ".2f")
-    return [auc, *costs, features, *others, number(arm.stability), seconds]
+    verdicts = number(study.results.verdict_cost(arm))
+    return [auc, *costs, features, *others, verdicts, number(arm.stability), seconds]
 
 
 def _spread(arm: ArmResult, metric: str) -> str:

@@ -16,6 +16,7 @@ from cadgui.gui.theme import theme
 from cadgui.gui.widgets import ElidedLabel, column
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+_TOP, _RIGHT, _X_AXIS_HEIGHT, _Y_AXIS_WIDTH = 8, 14, 46, 66
 
 
 class Titled(QWidget):
@@ -28,15 +29,15 @@ class Titled(QWidget):
 
 
 class Plot(Titled):
-    def __init__(self, title: str, x: str, y: str = "") -> None:
+    def __init__(self, title: str, x: str, y: str = "", square: bool = False) -> None:
         self.view = pg.GraphicsView(background=None)
         super().__init__(self.view, title)
         # A PlotItem would build menus and controls that are never used, at several times the cost.
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
         self.box.disableAutoRange()
         self.x_axis, self.y_axis = (pg.AxisItem(at, linkView=self.box) for at in ("bottom", "left"))
-        grid = pg.GraphicsLayout()
-        grid.setContentsMargins(0, 8, 14, 0)
+        grid = self._grid = pg.GraphicsLayout()
+        grid.setContentsMargins(0, _TOP, _RIGHT, 0)
         grid.setSpacing(0)
         for item, place in ((self.y_axis, (0, 0)), (self.box, (0, 1)), (self.x_axis, (1, 1))):
             grid.addItem(item, *place)
@@ -45,7 +46,10 @@ class Plot(Titled):
         self.view.setAcceptDrops(False)
         self.view.setMinimumSize(120, 80)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.y_axis.setWidth(66 if y else 40)
+        self.y_axis.setWidth(_Y_AXIS_WIDTH if y else 40)
+        if square:
+            self.x_axis.setHeight(_X_AXIS_HEIGHT)
+            self.view.sigDeviceRangeChanged.connect(self._keep_square)
         for axis, text in ((self.x_axis, x), (self.y_axis, y)):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=0, tickLength=4, hideOverlappingLabels=False)
@@ -101,6 +105,12 @@ class Plot(Titled):
     def frame(self, x: tuple[float, float], y: tuple[float, float], padding: float = 0.02) -> None:
         self.box.setRange(xRange=x, yRange=y, padding=padding)
 
+    def _keep_square(self) -> None:
+        across = self.view.width() - _Y_AXIS_WIDTH - _RIGHT
+        spare = across - (self.view.height() - _X_AXIS_HEIGHT - _TOP)
+        self._grid.setContentsMargins(0, _TOP, _RIGHT + max(spare, 0), max(-spare, 0))
+        self._grid.setGeometry(self.view.range)  # The old margins may have made it larger.
+
     def _path(self, x: ArrayLike, y: ArrayLike, pen: QPen, fill: QColor) -> None:
         item = self.next(QGraphicsPathItem)
         item.setPath(pg.arrayToQPath(np.asarray(x, float), np.asarray(y, float), "finite"))
@@ -111,3 +121,7 @@ class Plot(Titled):
         for axis in (self.x_axis, self.y_axis):
             axis.setPen(theme.colour("disabled"))
             axis.setTextPen(theme.colour("muted"))
+
+
+def roc_plot() -> Plot:
+    return Plot("ROC", "1 − specificity", "Sensitivity", square=True)

@@ -74,6 +74,7 @@ class SearchView(StudyView):
             names = study.results.dataset.description.feature_names
             self.mask_plot.draw(steps, names, colour, budget)
             others = [other for other in searches.values() if other is not steps][-_FOLDS_DRAWN:]
+            set_tooltip(self.subset_size, f"This fold, and up to {_FOLDS_DRAWN} others faintly.")
             self._draw_subset_size(steps, others, colour, budget)
         else:
             _draw_swarm(self.swarm, steps, colour)
@@ -217,8 +218,9 @@ def _draw_swarm(plot: Plot, steps: Sequence[Step], colour: QColor) -> None:
             draw(steps[-1].best[None], theme.colour("text"), 13)
             draw(batches[-1], colour, 8)
     plot.frame((0, 1), (0, 1), padding=0.05)
+    plot.title.setText("Swarm" + f", in 2 of its {len(axes)} parameters" * (len(axes) > 2))
     plot.note.setText(
-        "Grey: tried. Colour: the latest batch. Large: the best."
+        "Grey: tried lately. Colour: the latest batch. Large: the best."
         if places
         else "No numeric parameters are being tuned here."
     )

@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWid
 from cadgui.errors import InputError
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.lab.controller import LabController
-from cadgui.gui.lab.tasks import REGISTRIES, import_methods, method_summaries
+from cadgui.gui.lab.tasks import REGISTRIES, import_methods
 from cadgui.gui.lab.view import LabView
 from cadgui.gui.widgets import STRETCH, Label, button, column, framed, row, scrolling, tooltip
 from cadgui.gui.widgets.forms import Choice, FormDialog, TextField, form
 from cadgui.learn.arms import Arm, Parameters, check_arm
+from cadgui.phrases import listed
 from cadgui.registry import Entry, Registry
 
 
@@ -37,7 +38,7 @@ class ArmList(LabView):
     def refresh(self) -> None:
         if self._arms != self.lab.plan.arms:
             arms = self._arms = self.lab.plan.arms
-            _fill(self.list, [(a.name, "\n".join([a.name, *method_summaries(a)])) for a in arms])
+            _fill(self.list, [(arm.name, _description(arm)) for arm in arms])
             self.list.setFixedHeight(self.list.sizeHintForRow(0) * min(max(len(arms), 4), 8) + 8)
             self._enable_buttons()
 
@@ -67,6 +68,7 @@ class ArmList(LabView):
     def _replace(self, place: int, new: list[Arm]) -> None:
         """Arms that are there already are not repeated, and each name stays unique."""
         before, after = list(self._arms[:place]), self._arms[place + 1 :]
+        repeated = [arm.name for arm in new if arm in (*before, *after)]
         for arm in new:
             if arm not in (*before, *after):
                 taken = {other.name for other in (*before, *after)}
@@ -75,6 +77,8 @@ class ArmList(LabView):
                     arm = arm.model_copy(update={"label": next(n for n in names if n not in taken)})
                 before.append(arm)
         self.lab.edit_plan(arms=[*before, *after])
+        if repeated:
+            self.lab.tell(f"Already in the study, and not added again: {listed(repeated)}.")
 
 
 class ArmDialog(FormDialog):
@@ -103,6 +107,8 @@ class ArmDialog(FormDialog):
         if not combinations:
             raise InputError("Choose one or more from each list.")
         arms, old, typed = [], self._arm, self.name.value()
+        if len(combinations) > 1 and typed not in ("", old.label):
+            raise InputError(f"One name cannot serve {len(combinations)} arms. Leave it empty.")
         for combination in combinations:
             fields: Parameters = {"label": None}
             for registry, (name, values) in zip(REGISTRIES, combination, strict=True):
@@ -161,12 +167,22 @@ class ParameterForm(QWidget):
             if isinstance(field, Choice):
                 field.insertItem(0, hint, "")
             field.put("" if given.get(name) is None else _text(given[name]))
+        for name in given.keys() - self.fields.keys():  # A study file's slip, for the user to see.
+            self.fields[name] = TextField(_text(given[name]))
         self.setLayout(form(*((name.replace("_", " "), it) for name, it in self.fields.items())))
 
     def values(self) -> Parameters:
         """Return what was typed, unchecked: that is for `check_arm`."""
         values = {name: _value(field.value()) for name, field in self.fields.items()}
         return {name: value for name, value in values.items() if value is not None}
+
+
+def _description(arm: Arm) -> str:
+    """Return what each of the arm's methods does, and every setting that is the arm's own."""
+    methods = (registry.get(getattr(arm, registry.kind)) for registry in REGISTRIES)
+    own = arm.model_dump(exclude_defaults=True, exclude={"label", *(r.kind for r in REGISTRIES)})
+    settings = (f"{name.replace('_', ' ')}: {_text(value)}" for name, value in own.items())
+    return "\n".join([arm.name, *(method.summary for method in methods if method), *settings])
 
 
 def _text(value: Any) -> str:

@@ -1,6 +1,5 @@
 """The data before a run: its roles, what the audit found, and the cases themselves."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,19 +8,19 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget
 from cadgui.data.cases import CaseList
 from cadgui.gui.lab.controller import LabController
 from cadgui.gui.lab.setup.contact_sheet import ContactSheet
+from cadgui.gui.lab.setup.findings import Findings
 from cadgui.gui.lab.setup.roles_form import RolesForm
 from cadgui.gui.lab.state import Preview
 from cadgui.gui.lab.view import LabView
-from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, row, scrolling
+from cadgui.gui.widgets import STRETCH, Banner, button, column, row, scrolling
 from cadgui.gui.widgets.table import Cell, Index, Table, number
-from cadgui.study.dataset import Dataset, LeftOut
+from cadgui.study.dataset import Dataset
 
 _ROWS_SHOWN, _FEATURES_SHOWN, _COLUMNS_SHOWN = 200, 6, 500
-
-
-def left_out_text(cases: Sequence[LeftOut]) -> str:
-    reasons = Counter(case.reason for case in cases).most_common(5)
-    return "\n".join([f"{len(cases):,} left out:", *(f"{n} × {reason}" for reason, n in reasons)])
+_SAVED = (
+    "The counts, columns and audit are those saved with the study. "
+    "The cases are listed from the data as it is now."
+)
 
 
 class DataView(LabView):
@@ -31,7 +30,7 @@ class DataView(LabView):
         self._dataset: Dataset | None = None
         self.problem = Banner()
         self.roles = RolesForm(lambda roles: lab.edit_plan(roles=roles))
-        self.findings = column()
+        self.findings = Findings()
         self.sheet, self.rows, self.columns = ContactSheet(), Table(), Table()
         self.sheet.activated.connect(self._open_case)
         self._cases = QStackedWidget()
@@ -50,7 +49,7 @@ class DataView(LabView):
 
     def refresh(self) -> None:
         data, roles = self.lab.data, self.lab.plan.roles
-        self.problem.fail(data.problem)
+        self.problem.tell(data.problem, "warning" if data.dataset else "error")
         self.roles.display(roles, data.preview, data.dataset.classes if data.dataset else ())
         self.roles.setEnabled(not self.lab.running)
         if (data.preview, data.dataset) == (self._preview, self._dataset):
@@ -59,7 +58,18 @@ class DataView(LabView):
         self._preview, self._dataset = data.preview, data.dataset
         self._show_findings()
         self._show_cases(None, fresh)
-        used = sorted(data.preview.column_roles.items(), key=lambda pair: pair[1] == "feature")
+        self._show_columns()
+
+    def _show_columns(self) -> None:
+        """The columns that are not features come first, each with the reason."""
+        roles = self._preview.column_roles
+        if self._dataset and not (described := self._dataset.description).recipe:
+            roles = described.column_roles | dict.fromkeys(described.feature_names, "feature")
+        used = sorted(roles.items(), key=lambda pair: pair[1] == "feature")
+        features = sum(role == "feature" for _, role in used)
+        self.tabs.setTabText(
+            1, "Columns" + f" ({features:,} of {len(used):,} are features)" * bool(features)
+        )
         rows = [[Cell(name), Cell(role)] for name, role in used[:_COLUMNS_SHOWN]]
         if (more := len(used) - _COLUMNS_SHOWN) > 0:
             rows.append([Cell(f"and {more:,} more", colour="muted"), Cell("")])
@@ -67,31 +77,14 @@ class DataView(LabView):
         self.tabs.setTabVisible(1, bool(used))
 
     def _show_findings(self) -> None:
-        while (item := self.findings.takeAt(0)) and (widget := item.widget()):
-            widget.hide()
-            widget.deleteLater()
-        for note in self._preview.data.notes if self._preview.data else ():
-            self._add_finding(note)
+        data = self._preview.data
         if not self._dataset:
+            self.findings.display(data.notes if data else ())
             return
         described = self._dataset.description
-        self.findings.addWidget(Label("Audit", "heading"))
-        if described.left_out:
-            read = len(described.cases) + len(described.left_out)
-            rows = sorted(set(range(read)) - set(described.source_rows))
-            self._add_finding(left_out_text(described.left_out), rows, serious=True)
-        if audit := described.audit:
-            for finding in audit.findings:
-                side_by_side = sorted(finding.rows, key=audit.groups.__getitem__)
-                self._add_finding(finding.text, side_by_side, finding.serious)
-            if not audit.findings:
-                self._add_finding("No duplicates, conflicting labels or shortcuts were found.")
-
-    def _add_finding(self, text: str, rows: Sequence[int] = (), serious: bool = False) -> None:
-        layout = column(Label(text, wrap=True), margin=8, spacing=2)
-        if rows and self._rows_still_match():
-            layout.addWidget(button("Show these cases", partial(self._show_cases, rows), "link"))
-        self.findings.addWidget(framed(layout, "warning-banner" if serious else "info-banner"))
+        notes = [_SAVED] * (self.lab.data.saved and bool(data)) + [*described.notes]
+        show = self._show_cases if self._rows_still_match() else None
+        self.findings.display(notes, described.left_out, described.warnings, described.audit, show)
 
     def _rows_still_match(self) -> bool:
         """The data of a reopened study may have changed since."""
@@ -103,6 +96,7 @@ class DataView(LabView):
 
     def _show_cases(self, rows: Sequence[int] | None, fresh: bool = False) -> None:
         data = self._preview.data
+        self.tabs.setTabText(0, "Cases")
         self.show_all.setVisible(rows is not None)
         self.tabs.setCurrentIndex(0 if data else 1)
         self._cases.setCurrentWidget(self.sheet if isinstance(data, CaseList) else self.rows)
@@ -115,13 +109,18 @@ class DataView(LabView):
             recipe = self._dataset.description.recipe if self._dataset else self.sheet.recipe
             self.sheet.display([data.cases[place] for place in rows], recipe, fresh)
             return
+        if len(rows) > _ROWS_SHOWN:
+            self.tabs.setTabText(0, f"Cases (first {_ROWS_SHOWN})")
         texts = {"Case": names, "Label": data.labels, "Patient": data.patients}
         known = {title: cells for title, cells in texts.items() if cells}
+        unseen = len(data.feature_names) - _FEATURES_SHOWN
+        more = [f"{unseen:,} more"] * (unseen > 0)
         self.rows.fill(
-            [*known, *data.feature_names[:_FEATURES_SHOWN]],
+            [*known, *data.feature_names[:_FEATURES_SHOWN], *more],
             [
                 [Cell(cells[place]) for cells in known.values()]
                 + [number(value, ".4g") for value in data.values[place, :_FEATURES_SHOWN]]
+                + [Cell("…", colour="muted")] * len(more)
                 for place in rows[:_ROWS_SHOWN]
             ],
         )

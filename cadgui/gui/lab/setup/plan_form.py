@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from cadgui.errors import InputError
 from cadgui.features.recipes import load_recipe, recipe_names
 from cadgui.gui import pickers
 from cadgui.gui.lab.controller import DEFAULT_PRESET, LabController
@@ -9,14 +10,24 @@ from cadgui.gui.lab.folders import set_studies_folder, studies_folder
 from cadgui.gui.lab.setup.arms import ArmList
 from cadgui.gui.lab.view import LabView
 from cadgui.gui.widgets import Banner, Label, button, column, framed, set_tooltip
-from cadgui.gui.widgets.forms import Choice, Field, FormRow, NumberField, TextField, TickBox, form
+from cadgui.gui.widgets.forms import (
+    EXACT,
+    Choice,
+    Field,
+    FormRow,
+    NumberField,
+    TextField,
+    TickBox,
+    check_fields,
+    form,
+)
 from cadgui.learn.arms import SearchSettings
 from cadgui.learn.costs import COSTS
-from cadgui.study.plan import load_preset, preset_names
+from cadgui.study.plan import StudyPlan, load_preset, preset_names
 from cadgui.study.results import OPTIMISTIC_NOTICE
 
 # The label and the tooltip of each setting of a study file that has a field. The others, such as
-# a preset's decision rule, stay as they are.
+# a preset's decision rule, stay as they are, and are listed under the form.
 _SETTINGS = {
     "recipe": ("Recipe", "The features to measure."),
     "evaluations": ("Evaluations", "Each selector's budget in each fold."),
@@ -32,6 +43,7 @@ _SETTINGS = {
     "optimistic": ("", OPTIMISTIC_NOTICE),
     "credit": ("Data credit", "For the report and the model's card."),
 }
+_SHOWN_ELSEWHERE = {"format", "summary", "data", "roles", "search", "arms"}
 
 
 class PlanForm(LabView):
@@ -40,18 +52,23 @@ class PlanForm(LabView):
         self.fields: dict[str, Field] = {}
         presets = {DEFAULT_PRESET: "The recommended selector against the baselines"}
         self.preset = Choice(presets | {name: load_preset(name).summary for name in preset_names()})
-        self.preset.setPlaceholderText("as in the study")
+        self.preset.setPlaceholderText("none")
         self.preset.edited.connect(lambda: lab.apply_preset(self.preset.value()))
         self._recipe = Choice({name: load_recipe(name).summary for name in recipe_names()})
         self._recipe.offer_file("from a file…", "Choose a recipe", "Recipes (*.toml)")
-        self._weight = NumberField(0, 0, 1, decimals=10, step=0.1)
+        self._weight = NumberField(0, 0, 1, decimals=EXACT, step=0.1)
         self.workers = NumberField(0, 0, 1024, zero="all cores")
         self.scheduler = TextField(hint="tcp://host:8786")
         for field in (self.workers, self.scheduler):
             field.edited.connect(
                 lambda: lab.set_computers(self.workers.value(), self.scheduler.value())
             )
-        self.arms, self.warning = ArmList(lab), Banner()
+        self.arms, self.warning, self.unlisted = (
+            ArmList(lab),
+            Banner(),
+            Label("", "muted", wrap=True),
+        )
+        self.refusal = Banner()
         self.more = button("More settings", self._toggle_options, "link")
         self._folder = button("Change…", self._choose_folder)
 
@@ -70,7 +87,7 @@ class PlanForm(LabView):
                 inner_folds=NumberField(2, 2, 1000),
                 cost=Choice({name: entry.summary for name, entry in COSTS.items()}),
                 cost_weight=self._weight,
-                size_penalty=NumberField(0, 0, 1, decimals=10, step=0.01),
+                size_penalty=NumberField(0, 0, 1, decimals=EXACT, step=0.01),
                 seed=NumberField(0, 0, 2**31 - 1),
                 shuffled_control=TickBox("Shuffled-label control"),
                 optimistic=TickBox("Optimistic protocol"),
@@ -84,9 +101,23 @@ class PlanForm(LabView):
         self.options.hide()
         arms = column(Label("Arms to compare", "heading"), self.arms)
         rest = column(Label("Budget", "heading"), form(*budget), self.more, self.options)
-        self.setLayout(column(self._top, arms, rest, self.warning, spacing=14))
+        self.setLayout(column(self._top, arms, rest, self.unlisted, self.warning, spacing=14))
+        for field in self.findChildren(NumberField):
+            field.editingFinished.connect(self.accepts_its_fields)
+
+    def accepts_its_fields(self) -> bool:
+        """Return whether each field holds a value that it can take. If not, say so."""
+        try:
+            check_fields(self)
+        except InputError as error:
+            self.refusal.fail(str(error))
+            return False
+        self.refusal.clear()
+        return True
 
     def refresh(self) -> None:
+        if self.refusal.text():
+            self.accepts_its_fields()
         plan = self.lab.plan
         values = dict(plan) | dict(plan.search)
         for name, field in self.fields.items():
@@ -95,6 +126,13 @@ class PlanForm(LabView):
         self._top.setRowVisible(self._recipe, self.lab.data.has_images)
         self._options.setRowVisible(self._weight, plan.search.cost == "weighted")
         self.warning.warn(OPTIMISTIC_NOTICE if plan.optimistic else "")
+        usual = dict(StudyPlan()) | dict(SearchSettings())
+        unlisted = values.keys() - self.fields.keys() - _SHOWN_ELSEWHERE
+        odd = [
+            f"{name} = {values[name]}" for name in sorted(unlisted) if values[name] != usual[name]
+        ]
+        self.unlisted.setText(f"Also set, by a preset or study file: {', '.join(odd)}.")
+        self.unlisted.setVisible(bool(odd))
 
     def _rows(self, **fields: NumberField | Choice | TickBox | TextField) -> list[FormRow]:
         """Bind fields to the plan's settings of the same names."""

@@ -1,8 +1,9 @@
 """Which columns are the label and the patient, and which class is the positive one."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from cadgui.data.roles import PositiveClassNeeded, Roles, order_classes
 from cadgui.gui.lab.state import Preview
@@ -46,12 +47,13 @@ class RolesForm(QWidget):
 
     def _read_fields(self) -> None:
         label = self.label.value()
-        roles = Roles(
-            label=label,
-            patient=self.patient.value(),
-            positive=self.positive.value() if label == self._roles.label else None,
-            patient_pattern=self.pattern.value() or None,
-        )
+        fields = {
+            "label": label,
+            "patient": self.patient.value(),
+            "positive": self.positive.value() if label == self._roles.label else None,
+            "patient_pattern": self.pattern.value() or None,
+        }
+        roles = self._roles.model_copy(update=fields)
         if roles != self._roles:
             self._on_changed(roles)
 
@@ -63,11 +65,17 @@ def _evidently_positive(labels: Sequence[str]) -> str:
         return "choose…"
 
 
+def _ask_for_a_name(field: Choice) -> str:
+    return QInputDialog.getText(field, field.accessibleName(), "Type its name:")[0].strip()
+
+
 def _offer(field: Choice, evident: str, choices: list[str], chosen: str | None) -> None:
     field.clear()
     field.addItem("automatic" if chosen else evident, None)
     for choice in choices[:_MOST_CHOICES]:
         if chosen or choice != evident:
             field.addItem(choice, choice)
+    if (more := len(choices) - _MOST_CHOICES) > 0:
+        field.offer_other(f"one of {more:,} more…", partial(_ask_for_a_name, field))
     if chosen:
         field.put(chosen)

@@ -1,6 +1,7 @@
 """The left of the Lab: the data in brief, the plan, and Run with what is happening."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QPushButton
@@ -22,7 +23,7 @@ from cadgui.gui.widgets import (
     scrolling,
     set_tooltip,
 )
-from cadgui.phrases import duration
+from cadgui.phrases import duration, listed
 from cadgui.progress import Progress
 
 _WAITING = {
@@ -40,10 +41,15 @@ class Sidebar(LabView):
         self.counts = Label(role="muted", wrap=True)
         self.counts.setMinimumHeight(2 * self.fontMetrics().height())
         self.counts.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.form, self.run_bar = PlanForm(lab), RunBar(lab)
+        self.form, self.run_bar = PlanForm(lab), RunBar(lab, self.run)
         top = column(row((self.name, 1), self.open_button), self.counts)
         settings = column(top, self.form, STRETCH, margin=12, spacing=12)
-        self.setLayout(column(scrolling(settings), self.run_bar, spacing=0))
+        self.setLayout(column(scrolling(settings), self.form.refusal, self.run_bar, spacing=0))
+
+    def run(self) -> None:
+        self.run_bar.setFocus()  # A field that is still being typed in counts as it stands.
+        if self.form.accepts_its_fields():
+            self.lab.run()
 
     def refresh(self) -> None:
         data = self.lab.data
@@ -55,9 +61,9 @@ class Sidebar(LabView):
 
 
 class RunBar(LabView):
-    def __init__(self, lab: LabController) -> None:
+    def __init__(self, lab: LabController, run: Callable[[], None]) -> None:
         super().__init__(lab, lab.status_changed, role="footer")
-        self.run_button = button("Run", self.run, "primary", "play")
+        self.run_button = button("Run", run, "primary", "play")
         self.pause_button = button("Pause", lab.toggle_pause, icon="pause")
         self.stop_button = button("Stop", lab.stop, icon="stop")
         self.banner, self.status, self.bar = (
@@ -67,10 +73,6 @@ class RunBar(LabView):
         )
         buttons = row(self.run_button, self.pause_button, self.stop_button)
         self.setLayout(column(self.banner, self.status, self.bar, buttons, margin=12))
-
-    def run(self) -> None:
-        self.setFocus()  # A field that is still being typed in counts as it stands.
-        self.lab.run()
 
     def refresh(self) -> None:
         lab, progress, paused = self.lab, self._progress(), self.lab.phase is Phase.PAUSED
@@ -114,7 +116,7 @@ class RunBar(LabView):
             return f"{progress}\n{', '.join(part for part in pace if part)}".strip()
         if progress:
             return str(progress)
-        if lab.data.problem:
+        if lab.data.problem and not lab.data.dataset:
             return "The Data tab says what needs correcting."
         if study and lab.finished:
             return f"Saved as {study.results.folder.name}. You can still add arms."
@@ -129,11 +131,13 @@ def _counts(data: DataState) -> str:
         details = f"\n{patients}, {dataset.values.shape[1]:,} features"
         if left_out := dataset.description.left_out:
             details += f"\n{len(left_out):,} more left out"
+        if warned := {warning.case for warning in dataset.description.warnings}:
+            details += f"\n{len(warned):,} with a warning"
     elif read := data.preview.data:
         classes, details = Counter(read.labels or [""] * len(read.names)), ""
     else:
         return ""
-    each = ", ".join(f"{n:,} {_class_words(name)}" for name, n in list(classes.items())[:6])
+    each = listed([f"{n:,} {_class_words(name)}" for name, n in classes.items()], 6)
     return f"{sum(classes.values()):,} cases: {each}{details}"
 
 

@@ -1,7 +1,5 @@
 """One picture of the contact sheet. No Qt here."""
 
-from contextlib import suppress
-
 import cv2
 import numpy as np
 
@@ -20,17 +18,15 @@ _SUBPIXEL_BITS = 4
 
 
 def make_tile(case: Case, recipe: Recipe | None, side: int) -> Array:
-    """(side, side, 3) RGB around the region that the recipe measures; a cross if unreadable."""
+    """(side, side, 3) RGB around the region that the recipe measures; a cross if there is none."""
     try:
         image, mask = load_outlined(case).on_frame()
+        mask = find_region(image, mask, recipe).mask if recipe else mask
     except InputError:
         blank = np.zeros((side, side, 3), np.uint8)
         return cv2.drawMarker(
             blank, (side // 2,) * 2, _FAULT, cv2.MARKER_TILTED_CROSS, side // 3, 2
         )
-    if recipe:
-        with suppress(InputError):
-            mask = find_region(image, mask, recipe).mask
     outlined = mask is not None and mask.any() and not mask.all()
     picture = DisplayFrame.of(image, 0)
     region: Mask = mask if mask is not None and outlined else np.ones(image.shape[1:], bool)
