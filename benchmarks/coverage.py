@@ -51,7 +51,9 @@ def coverage(
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
-    trials = parser.parse_args().trials
+    parser.add_argument("--draws", type=int, default=1000, help="fewer than a study's, for speed")
+    options = parser.parse_args()
+    trials, intervals.DRAWS = options.trials, options.draws
     print(
         "| Patients a class | Rows a patient | True AUC | AUC | Sensitivity | MCC | AUC's width |"
     )
