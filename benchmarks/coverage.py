@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the true value, by simulation.
 
-Run `python -m benchmarks.coverage`. It prints the table of docs/validation.md.
+Run `python -m benchmarks.coverage`. docs/validation.md gives the ranges of its figures.
 
 Scores are normal in each class, with equal variances, and the threshold lies midway. Where a
 patient has several rows, these share most of their score.

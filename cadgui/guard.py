@@ -12,7 +12,7 @@ from cadgui.files import replacing
 
 OutputKind = Callable[[Path], bool]
 """Whether an existing file is the kind of output that is about to be written."""
-_DIGESTS = ".cadgui-outputs.json"
+_DIGESTS = ".cadgui-outputs.txt"
 
 
 def guard_file(path: Path, kind: OutputKind, inputs: Iterable[Path | None] = ()) -> None:

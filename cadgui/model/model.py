@@ -68,6 +68,10 @@ class Model:
 
     def diagnose(self, image: Image, mask: Mask | None = None) -> Assessment:
         """Assess the lesion under `mask`, which has any shape that `extract` takes."""
+        assessment = self._diagnose(image, mask)
+        return assessment.model_copy(update={"notes": (*image.notes, *assessment.notes)})
+
+    def _diagnose(self, image: Image, mask: Mask | None) -> Assessment:
         try:
             check_image(self.card, image)
             values = self._measure(image, mask)

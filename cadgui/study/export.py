@@ -4,14 +4,27 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cadgui.files import write_csv
+from cadgui.guard import header_of
 from cadgui.model.card import Estimate
 from cadgui.study.cautions import arm_cautions, cautions
 from cadgui.study.results import ArmResult, StudyResults
 
 Row = dict[str, object]
+_RESULTS = ("summary", "predictions", "curves", "folds", "features", "differences", "control")
+_SEARCH_COLUMNS = ("distinct", "best_cost", "mean_cost", "n_features")
+TABLE_FILES = tuple(f"{name}.csv" for name in (*_RESULTS, "left-out", "warnings"))
 
 
-def write_tables(results: StudyResults, folder: Path) -> list[Path]:
+def is_study_table(path: Path) -> bool:
+    """Whether a file has the columns of one of these tables, with none added."""
+    columns = header_of(path)
+    # The curves of an arm that did not search have fewer columns, so the rest can come after.
+    ends = [name for name in columns if name not in _SEARCH_COLUMNS][-1:]
+    return ends == ["protocol"] or columns in (["case", "reason"], ["case", "warning"])
+
+
+def write_tables(results: StudyResults, folder: Path) -> None:
+    """Write `TABLE_FILES`. A table without rows is removed, so that no earlier one lingers."""
     tables = {
         "summary": [_summary(results, arm) for arm in results.arms],
         "predictions": _predictions(results),
@@ -28,7 +41,8 @@ def write_tables(results: StudyResults, folder: Path) -> list[Path]:
     for name, rows in filled.items():
         if rows:
             write_csv(folder / f"{name}.csv", rows)
-    return [folder / f"{name}.csv" for name, rows in filled.items() if rows]
+        else:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
 
 
 def _warnings(results: StudyResults) -> Iterator[Row]:

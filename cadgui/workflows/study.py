@@ -6,6 +6,7 @@ from pathlib import Path
 from cadgui.errors import InputError
 from cadgui.features.recipes import load_recipe
 from cadgui.files import replacing
+from cadgui.guard import containing, guard_file, guard_folder
 from cadgui.learn.arms import check_arm
 from cadgui.model.predictor import recalibrate
 from cadgui.model.storage import save_model
@@ -14,7 +15,7 @@ from cadgui.study.cautions import arm_cautions, data_cautions
 from cadgui.study.cross_validation import MissingFolds
 from cadgui.study.dataset import Dataset, prepare
 from cadgui.study.events import Started
-from cadgui.study.export import write_tables
+from cadgui.study.export import TABLE_FILES, is_study_table, write_tables
 from cadgui.study.folds import outer_folds
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
@@ -26,6 +27,8 @@ from cadgui.study.storage import (
     locked,
     mark_written_up,
 )
+
+_IS_MODEL = containing(b"model.json")
 
 
 def run_study(
@@ -40,6 +43,7 @@ def run_study(
     folder = Path(folder)
     _check_arms(plan)
     check_folder(folder, plan)
+    _guard_own_files(folder, plan)
     dataset = dataset or prepare(plan, report)
     for arm in plan.arms:
         check_arm(arm, dataset.tensor_shape)
@@ -66,6 +70,7 @@ def _run(
         control = MissingFolds(folder, plan.changed(arms=(results.best.arm,)), dataset, True)
         control.run(jobs, scheduler, report)
         results = load_results(folder)
+    _guard_own_files(folder, plan)  # Again, because hours may have passed.
     write_tables(results, folder)
     save_arm(results, None, results.model_path, report)
     report(Progress("Writing the report"))
@@ -81,6 +86,7 @@ def save_arm(
     """Fit an arm, by default the best, on all the cases, and save it as a model."""
     from cadgui.study.final_model import build_model  # Brings in the kernels.
 
+    guard_file(path, _IS_MODEL, _inputs(results.plan))
     complete = {arm.name: arm for arm in results.arms if arm.complete}
     arm = results.best if name is None else complete.get(name)
     if arm is None:
@@ -102,17 +108,34 @@ def save_arm(
 
 def export_study(results: StudyResults, folder: Path) -> None:
     """Figures as SVG, PDF and PNG, the tables, the report and the methods paragraph."""
-    from cadgui.report.figures import export_figures
+    from cadgui.report.figures import export_figures, figure_files
     from cadgui.report.methods import methods_paragraph
     from cadgui.report.study_report import write_study_report
 
-    if folder.resolve() != results.folder.resolve() and (folder / PLAN).exists():
+    names = [*figure_files(results), "methods.txt"]
+    if folder.resolve() == results.folder.resolve():
+        _guard_own_files(folder, results.plan)
+    elif (folder / PLAN).exists():
         raise InputError(f"{folder} holds a different study. Choose a new folder.")
-    write_tables(results, folder)
-    export_figures(results, folder)
-    write_study_report(results, folder / "report.pdf")
-    with replacing(folder / "methods.txt") as draft:
-        draft.write_text(methods_paragraph(results) + "\n", encoding="utf-8")
+    else:
+        names += [*TABLE_FILES, "report.pdf"]
+    with guard_folder(folder, names, _inputs(results.plan)):
+        write_tables(results, folder)
+        export_figures(results, folder)
+        write_study_report(results, folder / "report.pdf")
+        with replacing(folder / "methods.txt") as draft:
+            draft.write_text(methods_paragraph(results) + "\n", encoding="utf-8")
+
+
+def _guard_own_files(folder: Path, plan: StudyPlan) -> None:
+    """A study's folder outlives kills and releases, so its files are known by their kind."""
+    kinds = {"report.pdf": containing(b"ReportLab"), "model.cadmodel": _IS_MODEL}
+    for name, kind in (dict.fromkeys(TABLE_FILES, is_study_table) | kinds).items():
+        guard_file(folder / name, kind, _inputs(plan))
+
+
+def _inputs(plan: StudyPlan) -> list[Path | None]:
+    return [plan.data, plan.roles.label_table, Path(plan.recipe)]
 
 
 def _check_arms(plan: StudyPlan) -> None:

@@ -121,6 +121,13 @@ def test_a_verdict_from_beyond_the_training_values_says_so():
         assert "beyond the training values: f" in " ".join(assessment.warnings)
 
 
+def test_an_images_notes_stay_with_its_assessment():
+    model, phantom = load_model("demo"), ultrasound_phantom(0, malignant=False)
+    for unit in (model.card.unit, "HU"):
+        image = Image(phantom.pixels, unit, notes=("A guess.",))
+        assert "A guess." in model.diagnose(image, phantom.mask).warnings
+
+
 def test_a_mask_may_have_a_frame_axis_or_any_values():
     model, phantom = load_model("demo"), ultrasound_phantom(0, malignant=False)
     expected = model.diagnose(Image(phantom.pixels), phantom.mask)

@@ -3,11 +3,13 @@
 import csv
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ from cadgui.study.final_model import build_model
 from cadgui.study.pilot import estimate_seconds
 from cadgui.study.plan import read_plan, write_plan
 from cadgui.study.storage import load_results
-from cadgui.workflows.study import run_study, save_arm
+from cadgui.workflows.study import export_study, run_study, save_arm
 from tests.datasets import dataset_of, planted, quick_plan, write_table
 
 ARMS = (Arm(), Arm(selector="bgwo", tuner="ifoa"), Arm(selector="firefly", classifier="knn"))
@@ -69,6 +71,7 @@ def test_two_workers_give_the_same_results_even_if_paused_and_stopped(
     plan, reference, tmp_path, monkeypatch, threads
 ):
     monkeypatch.setattr(parallel, "_on_main_thread", lambda: threads)
+    monkeypatch.setattr(parallel, "_lower_priority", lambda: None)
     with pytest.raises(Cancelled):
         run_study(plan, tmp_path, jobs=2, report=stop_after(4))
     assert not load_results(tmp_path).complete
@@ -128,6 +131,7 @@ def test_a_killed_worker_gives_one_line_and_loses_no_fold(
     get_reusable_executor().shutdown()  # So that every child is a worker of this study.
     with monkeypatch.context() as patch:
         patch.setattr(parallel, "_on_main_thread", lambda: False)
+        patch.setattr(parallel, "_lower_priority", lambda: None)
         patch.setattr(parallel, "_in_bundle", lambda: bundled)
         with pytest.raises(OSError, match="worker was killed"):
             run_study(plan, tmp_path, jobs=2, report=kill_a_worker)
@@ -160,6 +164,25 @@ def test_a_different_study_is_never_overwritten(plan, reference, tmp_path):
     assert {path: path.read_bytes() for path in before} == before
     with pytest.raises(InputError, match="in use"):
         run_study(plan, tmp_path, jobs=1)
+
+
+def test_no_writer_replaces_an_input_a_foreign_file_or_an_edited_table(plan, reference, tmp_path):
+    folder = shutil.copytree(reference.folder, tmp_path / "study")
+    data = shutil.copy(plan.data, tmp_path / "features.csv")
+    results = replace(load_results(folder), plan=plan.changed(data=data))
+    (tmp_path / "notes.cadmodel").write_text("mine")
+    summary = folder / "summary.csv"
+    summary.write_bytes(summary.read_bytes().replace(b"protocol", b"protocol,my notes"))
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    for write in (
+        lambda: export_study(results, tmp_path),
+        lambda: export_study(results, folder),
+        lambda: save_arm(results, None, tmp_path / "notes.cadmodel"),
+        lambda: run_study(plan, folder, jobs=1),
+    ):
+        with pytest.raises(InputError, match=r"an input|not an earlier result"):
+            write()
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
 def test_a_study_reopens_with_its_curves_and_saves_any_arm(reference, tmp_path):
