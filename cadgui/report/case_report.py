@@ -73,7 +73,7 @@ def _lesion(
     views = [("Reader", reading.verdict or "no opinion", unaided)]
     if risk := lesion.risk:
         band = risk.band and f"{risk.band.capitalize()}. {risk.basis}"
-        views.append((risk.of[:1].upper() + risk.of[1:], risk.percent, band))
+        views.append((f"Model: {risk.of}", risk.percent, band))
     else:
         views.append(("Model", status(result), refusal(result, identifiers)))
     yield section(title, tiles(views))

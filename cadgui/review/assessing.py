@@ -57,6 +57,19 @@ class ModelLibrary:
         self._stamps = {source: _model_stamp(source) for source in self.sources}
         self._phantoms = workspace.resolve().parent if DEMO in preferred else None
 
+    def is_outdated(self) -> bool:
+        """Whether a model's file has been replaced or removed."""
+        return any(stamp != _model_stamp(source) for source, stamp in self._stamps.items())
+
+    def without_outdated(self, review: CaseReview) -> CaseReview:
+        """Return the case without the results that other models or versions gave."""
+        models = self.candidates(review.case)
+        new = (it if models.has_assessed(it) else replace(it, result=None) for it in review.lesions)
+        if (lesions := tuple(new)) == review.lesions:
+            return review
+        note = "Its result is from earlier models, and is left out. Assess it again."
+        return replace(review, lesions=lesions, notes=(*review.notes, note))
+
     def candidates(self, case: StoredCase) -> CandidateModels:
         # Trained on phantoms, the demo model has nothing to say about any other image.
         is_phantom = self._phantoms in case.path.parents and not case.modality

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 from cadgui.phrases import counted, joined
 from cadgui.review.corrections import KEPT_OUTLINE
 from cadgui.review.records import CaseReview, Lesion, NotImported, StoredCase
-from cadgui.review.workspace import Workspace
 
+Reviews = Callable[[int], CaseReview]
+"""Gives a case's lesions by its id. Most orders and filters never need them."""
 _STATES = ("in progress", "unread", "done")
 
 
@@ -19,8 +20,8 @@ def highest_risk(review: CaseReview) -> Lesion:
     return max(review.lesions, key=_probability)
 
 
-def disagrees(workspace: Workspace, case: StoredCase) -> bool:
-    return case.state != "unread" and any(it.disagrees for it in workspace.review(case.id).lesions)
+def disagrees(review: Reviews, case: StoredCase) -> bool:
+    return case.state != "unread" and any(it.disagrees for it in review(case.id).lesions)
 
 
 def assessment_summary(reviews: Sequence[CaseReview], failures: int) -> str:
@@ -74,16 +75,14 @@ def _naturally(name: str) -> str:
 
 
 BY_PATIENT = "By patient"
-ORDERS: dict[str, Callable[[Workspace, StoredCase], Any]] = {
+ORDERS: dict[str, Callable[[Reviews, StoredCase], Any]] = {
     BY_PATIENT: lambda _, case: (case.date, case.study) if case.patient else ("", ""),
     "By name": lambda _, case: _naturally(case.name),
     "By date": lambda _, case: case.date,
     "By state": lambda _, case: (not case.flagged, _STATES.index(case.state)),
-    "By probability": lambda workspace, case: (
-        -_probability(highest_risk(workspace.review(case.id)))
-    ),
+    "By probability": lambda review, case: -_probability(highest_risk(review(case.id))),
 }
-FILTERS: dict[str, Callable[[Workspace, StoredCase], bool]] = {
+FILTERS: dict[str, Callable[[Reviews, StoredCase], bool]] = {
     "All cases": lambda _, case: True,
     "Unread": lambda _, case: case.state == "unread",
     "In progress": lambda _, case: case.state == "in progress",
@@ -99,16 +98,16 @@ class WorklistQuery:
     only: str = "All cases"
     search: str = ""
 
-    def groups(self, workspace: Workspace) -> list[list[StoredCase]]:
+    def groups(self, cases: Iterable[StoredCase], review: Reviews) -> list[list[StoredCase]]:
         """By patient, a group is one patient's cases; otherwise each case stands alone."""
         cases = [
             it
-            for it in workspace.cases.values()
+            for it in cases
             if self.search.casefold()
             in f"{it.name} {it.patient} {it.modality} {it.date}".casefold()
-            if FILTERS[self.only](workspace, it)
+            if FILTERS[self.only](review, it)
         ]
-        key = partial(ORDERS[self.order], workspace)
+        key = partial(ORDERS[self.order], review)
         if self.order != BY_PATIENT:
             return [[case] for case in sorted(cases, key=key)]
         groups: dict[str | int, list[StoredCase]] = {}

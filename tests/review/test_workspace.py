@@ -151,7 +151,9 @@ def test_the_worklist_groups_sorts_and_filters(workspace):
     def names(order, only="All cases", search=""):
         return [
             [case.name for case in group]
-            for group in WorklistQuery(order, only, search).groups(workspace)
+            for group in WorklistQuery(order, only, search).groups(
+                workspace.cases.values(), workspace.review
+            )
         ]
 
     assert names("By patient") == [["x1", "x10"], ["x2"]]

@@ -162,7 +162,7 @@ class ExportDialogs:
         rows: Sequence[FormRow] = [("Cases", scope)] if len(scopes) > 1 else []
 
         def on_accepted() -> None:
-            write(workspace.reviews(scopes[scope.value()]), identifiers.value())
+            write([*map(self._session.review, scopes[scope.value()])], identifiers.value())
 
         FormDialog(title, text, [*rows, ("", identifiers)], "Export…", on_accepted)
 

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+from cadgui.data.sources import read_data
 from cadgui.files import write_csv
+from cadgui.model.model import Model
 from cadgui.model.storage import load_model
-from cadgui.workflows.phantoms import ultrasound_phantom
+from cadgui.workflows.phantoms import ultrasound_phantom, write_ultrasound_phantoms
 from tests.gui.mouse import drag, press
-from tests.readings import speckle, write_picture
+from tests.readings import speckle, write_model, write_picture
 
 
 def block(left, top=10, side=16):
@@ -96,8 +98,6 @@ def test_a_corrected_table_keeps_each_opinion_with_its_row(reader, tmp_path):
 
 
 def test_an_opinion_that_comes_back_from_the_lab_is_not_a_label(reader, tmp_path):
-    from cadgui.data.sources import read_data
-
     reader.drop(write_picture(tmp_path / "scan.png", speckle()))
     reader.draw((10, 10), (30, 30))
     reader.press("K")
@@ -126,8 +126,6 @@ def test_a_redrawn_lesion_has_the_corrected_verdict(reader, tmp_path):
 
 def test_the_training_case_warning_survives_a_fresh_outline(reader, tmp_path, monkeypatch):
     """Even with a model that knows the case only by the features of its first outline."""
-    from cadgui.model.model import Model
-
     phantom, diagnose = ultrasound_phantom(77, malignant=False), Model.diagnose
 
     def by_outline(model, image, mask):
@@ -142,3 +140,14 @@ def test_the_training_case_warning_survives_a_fresh_outline(reader, tmp_path, mo
     reader.box(phantom.mask)
     reader.press("Return")
     assert "trained on this case" in reader.tab.warning.text()
+
+
+def test_a_retrained_model_outdates_its_results_everywhere(reader, tmp_path, out):
+    model = write_model(tmp_path / "mine.cadmodel", name="first")
+    reader.drop(write_ultrasound_phantoms(tmp_path / "phantoms", 2), model)
+    reader.press("Ctrl+R")
+    write_model(model, name="a later and better one")
+    reader.press("PgDown")
+    old, new = reader.export_rows(out)
+    assert new["model"] == "a later and better one" and new["risk"]
+    assert not (old["model"] or old["risk"]) and "earlier models" in old["warnings"]

@@ -267,9 +267,13 @@ class Session(QObject):
     # The worklist
 
     def list_cases(self, query: WorklistQuery) -> None:
-        self._query, self.groups = query, query.groups(self.workspace)
+        self._query, self.groups = query, query.groups(self.workspace.cases.values(), self.review)
         self.listed = [case.id for group in self.groups for case in group]
         self.worklist_changed.emit()
+
+    def review(self, case_id: int) -> CaseReview:
+        """Return a case for the worklist or an export, with only the present models' results."""
+        return self._library.without_outdated(self.workspace.review(case_id))
 
     def neighbour(self, step: int) -> int:
         """Return the case that many places along the worklist, or 0 past either end."""
@@ -357,6 +361,8 @@ class Session(QObject):
     def _switch_case(self, case_id: int) -> None:
         self._leave_case()
         self.tell("")
+        if self._library.is_outdated():
+            self._load_models()
         old, new = self.current, CurrentCase()
         if case_id != old.case.id:
             self._previous_id = old.case.id
@@ -660,6 +666,7 @@ class Session(QObject):
         self._loading_models.start(lambda _: load_models(sources), on_loaded, self.fail)
         self._update()
         self.models_changed.emit()
+        self.progress_changed.emit()
 
     def _assess(self) -> None:
         """Assess what lacks a result. What failed is not tried again until something changes."""

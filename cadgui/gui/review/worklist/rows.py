@@ -85,7 +85,7 @@ class RowPainter(QStyledItemDelegate):
         line.setHeight(_LINE)
         icons = [_STATE_ICONS[case.state]]
         icons += [("flag", "error")] * case.flagged
-        icons += [("not-equal-variant", "warning")] * disagrees(self._session.workspace, case)
+        icons += [("not-equal-variant", "warning")] * disagrees(self._session.review, case)
         for place, (name, colour) in enumerate(icons, 1):
             spot = QRect(line.right() + 1 - place * _LINE, line.y(), _LINE - 1, _LINE - 1)
             theme.icon(name, colour).paint(painter, spot)
@@ -101,13 +101,13 @@ class RowPainter(QStyledItemDelegate):
         """The last line, as texts and their colours: the reader's verdicts, then the model's."""
         if problem := self._session.file_problems.get(case.id):
             return [(problem, "error")]
-        review = self._session.workspace.review(case.id)
+        review = self._session.review(case.id)
         verdicts = dict.fromkeys(lesion.reading.verdict for lesion in review.lesions)
         parts = [(", ".join(filter(None, verdicts)), "muted")]
         lesion = highest_risk(review)
         if lesion.assessment and (risk := lesion.risk):
-            subject = "risk" if risk.band else lesion.assessment.subject
-            parts.append((f"{risk.percent} {subject}", RISK_COLOURS.get(risk.level, "muted")))
+            subject = f" {lesion.assessment.subject}" * (lesion.assessment.threshold is None)
+            parts.append((f"model {risk.percent}{subject}", RISK_COLOURS.get(risk.level, "muted")))
         return [part for part in parts if part[0]]
 
     def _paint_thumbnail(self, painter: QPainter, square: QRect, case: StoredCase) -> None:
