@@ -22,6 +22,8 @@ Outlined = tuple[Image, Mask]
 
 def recipes(setup: Setup) -> Iterator[Growth]:
     for name in recipe_names():
+        if load_recipe(name).is_3d:
+            continue  # `radiomics.py` times these, on small and large regions.
         sizes, usual, large = _phantoms(load_recipe(name).unit or "grey")
         yield growth(f"Recipe {name}", sizes, partial(_extract, name), usual, large)
     yield growth(

@@ -6,6 +6,8 @@ MAX_PIXELS = 100_000_000
 """In one frame."""
 MAX_FRAMES = 10_000
 MAX_VOXELS = 2_000_000_000
+MAX_RESAMPLED_VOXELS = 200_000_000
+"""In a region's box and the margin that its filters need."""
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 30_000_000

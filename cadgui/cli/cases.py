@@ -80,7 +80,7 @@ def segment(
 def extract(
     data: options.Data,
     out: options.OutFile,
-    recipe: Annotated[str, Option(metavar="R", help=options.RECIPE_HELP)] = "ibsi",
+    recipe: Annotated[str, Option(metavar="R", help=options.RECIPE_HELP)] = "auto",
     label: options.Label = None,
     patient: options.Patient = None,
     patient_pattern: options.PatientPattern = None,

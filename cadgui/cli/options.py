@@ -36,4 +36,7 @@ ModelName = Annotated[
     str,
     Option("--model", metavar="M", help=f"A .cadmodel file, or {', '.join(shipped_models())}."),
 ]
-RECIPE_HELP = f"A TOML file, or {', '.join(resource_names('recipes'))}."
+RECIPE_HELP = (
+    f"A TOML file, a pyradiomics YAML file, or {', '.join(resource_names('recipes'))}. "
+    "By default (auto) it is ibsi-3d where masks span slices, and otherwise ibsi."
+)

@@ -3,16 +3,36 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.features.families.registry import FAMILIES
+from cadgui.features.filters import Filter
+from cadgui.features.pyradiomics.parameters import SUFFIXES, ParameterFile, read_parameters
+from cadgui.features.separable import Interpolation
+from cadgui.imaging.image import Image
+from cadgui.imaging.voxels import is_volume
 from cadgui.paths import RESOURCES, resource_names
 from cadgui.segment.regions import REGIONS
 
 MOST_LEVELS = 512
+AUTO = "auto"
+"""Stands for `ibsi-3d` where masks span the slices of volumes, and otherwise for `ibsi`."""
+FILE_SUFFIXES = (".toml", *SUFFIXES)
+_Millimetres = Annotated[float, Field(ge=0, le=1000)]
+_FOR_PICTURES = ("clean_scan", "resize", "denoise", "stretch", "copies")
+_PROCESSING = (
+    "resample_mm",
+    "resegment_from",
+    "resegment_to",
+    "outlier_sd",
+    "normalise",
+    "filters",
+)
 _FOLDER = RESOURCES / "recipes"
 
 
@@ -30,7 +50,7 @@ class FamilySettings(BaseModel):
 
 
 class Recipe(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: str
     summary: str = ""
@@ -38,6 +58,21 @@ class Recipe(BaseModel):
     """One of `REGIONS`."""
     unit: str | None = None
     """The unit that the image must be in; None accepts any."""
+    dimensions: Literal[2, 3] = 2
+    """Whether it measures one frame, or all the slices that the outline spans."""
+
+    resample_mm: _Millimetres | tuple[_Millimetres, ...] | None = None
+    """One size, or one for each axis from frames to columns, where 0 keeps an axis as it is."""
+    interpolation: Interpolation = "linear"
+    resegment_from: float | None = None
+    resegment_to: float | None = None
+    """Values beyond these are left out, except from the shape."""
+    outlier_sd: float | None = Field(None, gt=0)
+    """Then so are values further than this many standard deviations from the mean."""
+    normalise: Literal["image", "region"] | None = None
+    """Express values in standard deviations from the mean of the image or the region."""
+    filters: tuple[Filter, ...] = ()
+    """Each one's response is measured too."""
 
     resize: int | None = Field(None, ge=8, le=4096)
     """The side of the 8-bit square that the region's box is resampled to."""
@@ -51,13 +86,19 @@ class Recipe(BaseModel):
     bins: int = Field(32, ge=2, le=MOST_LEVELS)
     """Grey levels between the region's extremes, for histograms and texture."""
     bin_width: float | None = Field(None, gt=0)
-    """Replaces `bins` with levels of this width, counted from the region's minimum."""
+    """Replaces `bins` with levels of this width, from `resegment_from` or else the minimum."""
 
-    families: dict[str, FamilySettings] = Field(min_length=1)
+    families: dict[str, FamilySettings] = {}
+    pyradiomics: ParameterFile | None = None
+    """A parameter file, which takes the place of the settings and families above."""
+    pyradiomics_axes: Literal[2, 3] = 3
+    """How many axes pyradiomics would see. To it, one DICOM slice is a volume."""
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
-        if self.bin_width and not self.unit:
+        if bool(self.families) == bool(self.pyradiomics):
+            raise ValueError("families must list at least one, such as [families.intensity]")
+        if self.bin_width and not (self.unit or self.normalise):
             raise ValueError("bin_width needs the unit that it is in, such as unit = 'HU'")
         if self.region not in REGIONS:
             raise ValueError(f"region must be one of {', '.join(REGIONS)}")
@@ -65,18 +106,46 @@ class Recipe(BaseModel):
             raise ValueError("copies would swap the patient's sides; remove them")
         return self
 
+    @model_validator(mode="after")
+    def _check_dimensions(self) -> Self:
+        axes = self.dimensions
+        for family in self.families.keys() & FAMILIES.keys():
+            if f"{axes}d" not in FAMILIES[family].tags:
+                raise ValueError(f"the family {family} needs dimensions = {5 - axes}")
+        given = [name for name, value in self if value is not None and value not in (False, ())]
+        steps = [name for name in _PROCESSING if getattr(self, name) not in (None, ())]
+        others = ["dimensions = 3"] * self.is_3d + steps
+        if others and (clash := [name for name in _FOR_PICTURES if name in given]):
+            raise ValueError(f"{clash[0]} cannot be combined with {others[0]}")
+        if self.is_3d and self.region != "outline":
+            raise ValueError("dimensions = 3 measures an outline; remove region")
+        if isinstance(self.resample_mm, tuple) and len(self.resample_mm) != axes:
+            raise ValueError(f"resample_mm must be one number, or {axes}")
+        for each in self.filters:
+            wanted = 2 if each.by_slice else axes
+            if len(getattr(each, "band", "L" * wanted)) != wanted:
+                raise ValueError(f"the band of {each.label} must have {wanted} letters")
+        if len({each.label for each in self.filters}) < len(self.filters):
+            raise ValueError("two filters would give their features the same names")
+        return self
+
+    @property
+    def is_3d(self) -> bool:
+        return self.dimensions == 3
+
     @property
     def needs_outline(self) -> bool:
         return REGIONS[self.region].needs_outline
 
     @property
-    def tensor_shape(self) -> tuple[int, int, int] | None:
+    def tensor_shape(self) -> tuple[int, ...] | None:
         """The shape that a row of features folds into, where it is one flattened tensor."""
         if list(self.families) != ["tensor"] or self.families["tensor"].keep:
             return None
-        default = FAMILIES["tensor"].parameters()["side"].default
-        side = self.families["tensor"].parameters.get("side", default)
-        return side, side, 2
+        known, given = FAMILIES["tensor"].parameters(), self.families["tensor"].parameters
+        side, slices = (given.get(name, known[name].default) for name in ("side", "slices"))
+        shape = (slices, side, side, 2)[-1 - self.dimensions :]
+        return (1 + len(self.filters), *shape) if self.filters else shape
 
     def settled(self, outlined: bool) -> Self:
         """Decide "outline-or-whole" for a data set, so that its cases are all measured alike."""
@@ -90,21 +159,45 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(source: Recipe | str | Path) -> Recipe:
-    """A built-in recipe by name, or the user's own from a TOML file."""
+    """A built-in recipe by name, or the user's own from a TOML or a pyradiomics file."""
     if isinstance(source, Recipe):
         return source
+    if source == AUTO:
+        source = "ibsi"
     if isinstance(source, str) and source in _built_in():
         return _built_in()[source]
     path = Path(source)
     if not path.is_file():
         raise InputError(
             f"There is no recipe called {str(source)!r}. "
-            f"Choose from {', '.join(recipe_names())}, or give a TOML file."
+            f"Choose from {', '.join(recipe_names())}, or give a TOML or YAML file."
+        )
+    if path.suffix.lower() in SUFFIXES:
+        summary = f"The features of the pyradiomics parameter file {path.name}"
+        return Recipe(
+            name=path.stem, summary=summary, dimensions=3, pyradiomics=read_parameters(path)
         )
     recipe = _read(path)
     for family, settings in recipe.families.items():
         _check_parameters(family, settings.parameters)
     return recipe
+
+
+def recipe_for(source: Recipe | str | Path, image: Image, mask: Array | None) -> Recipe:
+    """The recipe, settled for this case where it is `AUTO` or a pyradiomics file."""
+    if source == AUTO:
+        spans = mask is not None and np.ndim(mask) == 3 and np.any(mask, axis=(1, 2)).sum() > 1
+        return load_recipe("ibsi-3d" if spans and is_volume(image) else "ibsi")
+    recipe, header = load_recipe(source), image.header
+    has_positions = header.planes is not None or header.slice_mm or not header.file_type
+    if not recipe.pyradiomics or (image.shape[0] > 1 and has_positions):
+        return recipe
+    axes = 3 if header.file_type == "DICOM" or header.slice_mm else 2
+    return recipe.model_copy(update={"dimensions": 2, "pyradiomics_axes": axes})
+
+
+def is_recipe_file(name: str) -> bool:
+    return name.lower().endswith(FILE_SUFFIXES)
 
 
 @cache

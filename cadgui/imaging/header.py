@@ -57,4 +57,5 @@ class Header:
     def of_frame(self, index: int) -> "Header":
         one = slice(index, index + 1)
         planes = None if self.planes is None else self.planes[one]
-        return replace(self, files=self.files[one], instances=self.instances[one], planes=planes)
+        files, instances = self.files[one], self.instances[one]
+        return replace(self, files=files, instances=instances, planes=planes, slice_mm=None)

@@ -96,7 +96,11 @@ class Image:
     @property
     def measured(self) -> Mask:
         """(rows, columns): where a one-frame image has a measurement, not NaN or padding."""
-        pixels, known = self.pixels, np.isfinite(self.pixels)
+        return self.are_measured(self.pixels)
+
+    def are_measured(self, pixels: Array) -> Mask:
+        """Which of these values, taken from the image, are measurements."""
+        known = np.isfinite(pixels)
         if self.header.padding:
             known &= (pixels < self.header.padding[0]) | (pixels > self.header.padding[1])
         return known
@@ -105,6 +109,13 @@ class Image:
     def pixel_size(self) -> Spacing:
         """A pixel's height and width: in mm if the spacing is known, and else in pixel widths."""
         return self.spacing_mm or (self.header.aspect, 1.0)
+
+    def block(self, box: tuple[slice, ...]) -> Array:
+        """The values in (rows, columns) of one frame, or in (frames, rows, columns)."""
+        if len(box) == 2:
+            return self.pixels[box]
+        frames = range(self.shape[0])[box[0]]
+        return np.array([self._decode(index).pixels[box[1:]] for index in frames])
 
     def frame(self, index: int) -> "Image":
         """One frame, counted from 0, decoded now."""

@@ -91,4 +91,6 @@ def check_arm(arm: Arm, tensor_shape: tuple[int, ...] | None = None) -> None:
             f"{arm.classifier} does its own selecting and tuning. Set selector and tuner to none."
         )
     if arm.needs_tensors and tensor_shape is None:
-        raise InputError(f"{arm.selector} needs tensors. Use images with the ct-tensor recipe.")
+        raise InputError(
+            f"{arm.selector} needs tensors. Use images with ct-tensor or ct-tensor-3d."
+        )

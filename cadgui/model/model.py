@@ -11,8 +11,9 @@ import numpy as np
 from cadgui.arrays import Array, Mask
 from cadgui.column_names import match_columns
 from cadgui.errors import CannotAssess
-from cadgui.features.extraction import extract, one_frame
+from cadgui.features.extraction import as_measured, extract
 from cadgui.features.recipes import Recipe
+from cadgui.features.region import span_of
 from cadgui.imaging.image import Image
 from cadgui.model.assessment import (
     EXTRAPOLATED,
@@ -80,10 +81,11 @@ class Model:
         assessment = self._assess(values, explain=True)
         if assessment.status != "ok":
             return assessment
-        frame, outline = one_frame(image, mask)
+        image, outline = as_measured(image, mask, self._recipe)
+        frame = image.frame(0 if outline is None else _largest_slice(outline))
         checks: dict[str, bool] = {"seen": assessment.seen or self.training.has_image(frame)}
         if outline is not None and self._recipe.region != "whole":
-            checks["stable"] = self._is_stable(frame, outline, assessment.verdict)
+            checks["stable"] = self._is_stable(image, outline, assessment.verdict)
         return assessment.model_copy(update=checks)
 
     def assess(self, values: Mapping[str, float]) -> Assessment:
@@ -219,17 +221,26 @@ class Model:
 
 
 def perturbed_outlines(mask: Mask) -> Iterator[Mask]:
-    """The outline grown, shrunk, and moved along each diagonal, by 6% of its radius."""
-    step = max(1, round(_SHARE_OF_RADIUS * np.sqrt(np.count_nonzero(mask) / np.pi)))
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    window = np.s_[max(0, y - step) : y + height + step, max(0, x - step) : x + width + step]
-    crop = mask[window].astype(np.uint8)
+    """The outline grown, shrunk, and moved along each diagonal, by 6% of its radius.
+
+    The slices of a volume change within their planes, by the radius of the largest.
+    """
+    slices = mask.reshape(-1, *mask.shape[-2:])
+    area = np.count_nonzero(slices[_largest_slice(mask)])
+    step = max(1, round(_SHARE_OF_RADIUS * np.sqrt(area / np.pi)))
+    frames, *sides = span_of(slices)
+    window = frames, *(slice(max(0, side.start - step), side.stop + step) for side in sides)
+    crops = slices[window].astype(np.uint8)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * step + 1, 2 * step + 1))
-    changed = [cv2.dilate(crop, disc), cv2.erode(crop, disc)]
+    changed = [[change(crop, disc) for crop in crops] for change in (cv2.dilate, cv2.erode)]
     for dx, dy in ((step, step), (step, -step)):
-        move = np.array([[1, 0, dx], [0, 1, dy]], float)
-        changed.append(cv2.warpAffine(crop, move, crop.shape[::-1], flags=cv2.INTER_NEAREST))
+        move, size = np.array([[1, 0, dx], [0, 1, dy]], float), crops.shape[:0:-1]
+        changed.append([cv2.warpAffine(c, move, size, flags=cv2.INTER_NEAREST) for c in crops])
     for pixels in changed:
-        perturbed = np.zeros(mask.shape, bool)
+        perturbed = np.zeros(slices.shape, bool)
         perturbed[window] = pixels
-        yield perturbed
+        yield perturbed.reshape(mask.shape)
+
+
+def _largest_slice(mask: Mask) -> int:
+    return 0 if mask.ndim == 2 else int(np.argmax([np.count_nonzero(plane) for plane in mask]))

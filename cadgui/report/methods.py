@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from cadgui.features.recipes import Recipe
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
@@ -36,9 +37,32 @@ def _data(results: StudyResults) -> Iterator[str]:
     if results.plan.credit:
         yield f"Data: {results.plan.credit.rstrip('.')}."
     if recipe := description.recipe:
-        yield f"Features were extracted with the {recipe.name} recipe ({joined(recipe.families)})."
+        yield from _extraction(recipe)
         if recipe.copies:
             yield f"Each case had {counted(recipe.copies, 'augmented version')}, for training only."
+
+
+def _extraction(recipe: Recipe) -> Iterator[str]:
+    extracted = f"Features were extracted{' in 3D' * recipe.is_3d} with the {recipe.name}"
+    if file := recipe.pyradiomics:
+        classes, types = joined(file.features), joined(file.image_types)
+        yield f"{extracted} parameter file, as pyradiomics 3.0.1 defines them ({classes}; {types})."
+        return
+    yield f"{extracted} recipe ({joined(recipe.families)})."
+    steps = []
+    if size := recipe.resample_mm:
+        sizes = size if isinstance(size, tuple) else (size,)
+        text = " × ".join(f"{mm:g}" if mm else "unchanged" for mm in sizes)
+        steps.append(f"{recipe.interpolation} resampling to {text} mm")
+    for side, limit in ("below", recipe.resegment_from), ("above", recipe.resegment_to):
+        steps += [] if limit is None else [f"removal of values {side} {limit:g}"]
+    if recipe.outlier_sd:
+        steps.append(f"removal of values beyond {recipe.outlier_sd:g} SD")
+    if recipe.normalise:
+        steps.append(f"z-scores over the {recipe.normalise}")
+    steps += [f"the filter {each.label}" for each in recipe.filters]
+    if steps:
+        yield f"The images were processed by {joined(steps)}."
 
 
 def _arms(results: StudyResults) -> Iterator[str]:

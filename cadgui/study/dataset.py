@@ -209,10 +209,11 @@ def extract_cases(
     cases: list[Case], recipe_name: str, report: ProgressCallback
 ) -> tuple[Recipe, list[str], list[CaseFeatures | InputError]]:
     """Return the recipe, its feature names, and each case's features, cached by content."""
+    from cadgui.features.cases import choose_recipe
     from cadgui.features.extraction import feature_names  # Brings in numba.
 
     outlined = any(case.mask or case.box for case in cases)
-    recipe = load_recipe(recipe_name).settled(outlined)
+    recipe = choose_recipe(cases, recipe_name).settled(outlined)
     if recipe.needs_outline and not outlined and not any(case.problem for case in cases):
         others = [name for name in recipe_names() if not load_recipe(name).needs_outline]
         raise InputError(
@@ -232,12 +233,12 @@ def _cached_features(case: Case, recipe: Recipe, cache: Path) -> CaseFeatures:
 
 
 def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
+    from cadgui.features.cases import load_for, measured_part
     from cadgui.features.extraction import augmented, extract
     from cadgui.model.training_cases import image_hash
-    from cadgui.segment.cases import load_outlined
 
-    loaded = load_outlined(case)
-    image, mask = loaded.on_frame()
+    loaded = load_for(case, recipe)
+    image, mask = measured_part(loaded, recipe)
     rows = [extract(image, mask, recipe)]
     rows += augmented(image, mask, recipe, np.random.default_rng(seed))
     # An outline drawn afresh may be measured on another of the lesion's slices.

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from cadgui.data.roles import Roles
 from cadgui.errors import InputError
+from cadgui.features.recipes import AUTO, is_recipe_file
 from cadgui.files import replacing
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.learn.catalogue import SELECTORS, TUNERS
@@ -30,8 +31,8 @@ class StudyPlan(Record):
     summary: str = ""
     data: Path | None = None
     roles: Roles = Roles()
-    recipe: str = "ibsi"
-    """A recipe's name or file. A feature table needs none."""
+    recipe: str = AUTO
+    """A recipe's name or file. A study's folder records the one chosen. A table needs none."""
     credit: str = ""
     """Whom the data is from, for the report and the model's card."""
     folds: int = Field(default=5, ge=2)
@@ -82,7 +83,7 @@ def read_plan(path: Path) -> StudyPlan:
     plan = StudyPlan.from_fields(fields)
     return plan.changed(
         data=plan.data and path.parent / plan.data,
-        recipe=str(path.parent / plan.recipe) if plan.recipe.endswith(".toml") else plan.recipe,
+        recipe=str(path.parent / plan.recipe) if is_recipe_file(plan.recipe) else plan.recipe,
     )
 
 

@@ -18,6 +18,7 @@ import numpy as np
 import cadgui
 from cadgui.arrays import Array
 from cadgui.errors import InputError
+from cadgui.features.recipes import AUTO, is_recipe_file
 from cadgui.files import replacing
 from cadgui.learn.arms import Arm
 from cadgui.search.driver import Step
@@ -53,7 +54,8 @@ def check_folder(folder: Path, plan: StudyPlan) -> StudyPlan:
         if arms.setdefault(arm.name, arm) != arm:
             raise _different(folder, f"its arm {arm.name} has other parameters")
     control = plan.shuffled_control or earlier.shuffled_control
-    return plan.changed(arms=tuple(arms.values()), shuffled_control=control)
+    recipe = earlier.recipe if plan.recipe == AUTO else plan.recipe
+    return plan.changed(arms=tuple(arms.values()), shuffled_control=control, recipe=recipe)
 
 
 @contextmanager
@@ -88,7 +90,9 @@ def claim_folder(folder: Path, plan: StudyPlan, dataset: Dataset) -> StudyPlan:
                 raise _different(folder, "its finished folds cannot be traced to this data")
     for arm in plan.arms:
         Checkpoints(folder, plan, dataset).load(arm, False)  # Refuses folds of other settings.
-    recipe = str(Path(plan.recipe).resolve()) if plan.recipe.endswith(".toml") else plan.recipe
+    recipe = str(Path(plan.recipe).resolve()) if is_recipe_file(plan.recipe) else plan.recipe
+    if recipe == AUTO and dataset.description.recipe:
+        recipe = dataset.description.recipe.name
     plan = plan.changed(data=plan.data and plan.data.resolve(), recipe=recipe)
     if not stored or read_plan(folder / PLAN) != plan:
         (folder / _WRITTEN_UP).unlink(missing_ok=True)

@@ -7,13 +7,13 @@ from cadgui.data.cases import Case, CaseList
 from cadgui.data.sources import read_data
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
+from cadgui.features.cases import load_for, measured_part
 from cadgui.files import write_csv
 from cadgui.guard import guard_file, table_of
 from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.model import Model
 from cadgui.model.risk import assumed_prevalence, describe_risk
 from cadgui.progress import ProgressCallback, silent
-from cadgui.segment.cases import load_outlined
 
 _ASSESSMENTS = table_of(
     *("case", "status", "reason", "verdict", "threshold", "stable", "seen", "caveat"),
@@ -60,7 +60,7 @@ def assess_all(
         ]
 
     def assess(case: Case) -> Assessment:
-        return model.diagnose(*load_outlined(case).on_frame())
+        return model.diagnose(*measured_part(load_for(case, model.recipe), model.recipe))
 
     return [
         Assessment.model_validate(CaseStatus.of("", each).columns)

@@ -67,6 +67,7 @@ def checks(folder: Path) -> dict[str, Callable[[], None]]:
         **{f"decoder: {name}": partial(_decode, name, folder) for name in samples.WRITERS},
         "decoder: Excel workbook": partial(_workbook, folder),
         **{f"recipe: {name}": partial(_recipe, name) for name in resource_names("recipes")},
+        "recipe: a pyradiomics file": partial(_parameter_file, folder),
         **{f"feature map: {name}": partial(_feature_map, name) for name in MAPS},
         "outline: ultrasound": partial(_outline, "US"),
         "outline: other images": partial(_outline, "CT"),
@@ -95,8 +96,17 @@ def _workbook(folder: Path) -> None:
 
 def _recipe(name: str) -> None:
     recipe = load_recipe(name)
-    values = list(extract(*_phantom(recipe.unit), recipe).values())
+    case = _volume_phantom() if recipe.is_3d else _phantom(recipe.unit)
+    values = list(extract(*case, recipe).values())
     _require(np.isfinite(values).all(), "some features are not numbers")
+
+
+def _parameter_file(folder: Path) -> None:
+    (folder / "sample.yaml").write_text("imageType: {Wavelet: {}}", encoding="utf-8")
+    image, mask = _volume_phantom()
+    mean = extract(image, mask, folder / "sample.yaml")["wavelet-LLL_firstorder_Mean"]
+    gain = mean / image.values[mask].mean()
+    _require(abs(gain - 8**0.5) < 0.1, f"the wavelet's low band has a gain of {gain:.2f}")
 
 
 def _feature_map(name: str) -> None:
@@ -170,6 +180,13 @@ def _phantom(unit: str | None) -> tuple[Image, Mask]:
     phantom = phantoms.ultrasound_phantom(0, malignant=False)
     spacing = (phantoms.ULTRASOUND_SPACING_MM,) * 2
     return Image(phantom.pixels, unit or GREY, spacing), phantom.mask
+
+
+def _volume_phantom() -> tuple[Image, Mask]:
+    z, y, x = np.ogrid[-6:7, -12:13, -12:13]
+    mask = (2 * z) ** 2 + y**2 + x**2 < 100
+    values = np.random.default_rng(0).normal(100, 20, mask.shape)
+    return Image(values, "HU", (2, 1, 1), "CT"), mask
 
 
 def _require(holds: object, problem: str) -> None:

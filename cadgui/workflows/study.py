@@ -41,8 +41,8 @@ def run_study(
 ) -> StudyResults:
     """Run whatever `folder` lacks of the plan. `dataset` is `prepare(plan)`, if that is at hand."""
     folder = Path(folder)
+    plan = plan.changed(recipe=check_folder(folder, plan).recipe)
     _check_arms(plan)
-    check_folder(folder, plan)
     _guard_own_files(folder, plan)
     dataset = dataset or prepare(plan, report)
     for arm in plan.arms:

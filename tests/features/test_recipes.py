@@ -11,7 +11,9 @@ def test_built_in_recipes_survive_json(name):
     recipe = load_recipe(name)
     assert recipe.summary
     assert Recipe.model_validate_json(recipe.model_dump_json()) == recipe
-    assert recipe.tensor_shape == ((64, 64, 2) if name == "ct-tensor" else None)
+    assert recipe.tensor_shape == {"ct-tensor": (64, 64, 2), "ct-tensor-3d": (8, 32, 32, 2)}.get(
+        name
+    )
 
 
 def test_a_users_recipe_as_notepad_saves_it(tmp_path, lesion):
@@ -36,6 +38,14 @@ def test_a_users_recipe_as_notepad_saves_it(tmp_path, lesion):
         ("[families.sfta]\nnt = 4", "no parameter 'nt'.*thresholds"),
         ("[families.ltp]\nthresholds = 9", "thresholds.*8"),
         ("[families.ltp]\nthresholds = 'two'", "thresholds.*integer"),
+        ("[families.morphology]", "morphology needs dimensions = 3"),
+        ("dimensions = 3\n[families.ltp]", "ltp needs dimensions = 2"),
+        ("dimensions = 3\ncopies = 2\n[families.glcm]", "copies cannot be combined"),
+        ("resample_mm = [1, 1, 1]\n[families.glcm]", "one number, or 2"),
+        ("filters = [{name = 'gabor'}]\n[families.glcm]", "gabor.*mean.*log.*wavelet"),
+        ("filters = [{name = 'mean', size = 4}]\n[families.glcm]", "odd"),
+        ("filters = [{name = 'wavelet', band = 'LLH'}]\n[families.glcm]", "2 letters"),
+        ("filters = [{name = 'wavelet', band = 'LH', wavelet = 'x'}]", "no wavelet 'x'"),
         ("[families.glcm]\nkeep = ['contrast']", "no feature 'contrast'.*cm_contrast"),
     ],
 )

@@ -5,11 +5,10 @@ from scipy import ndimage, stats
 from skimage.feature import graycomatrix, graycoprops
 
 from cadgui.errors import CannotAssess
+from cadgui.features.families import matrices
 from cadgui.features.families.intensity import histogram, intensity, smoothness
 from cadgui.features.families.texture import (
     RUN_NAMES,
-    count_pairs,
-    count_runs,
     emphases,
     glcm,
     glrlm,
@@ -52,12 +51,11 @@ def test_statistics_equal_numpy_and_scipy(seed):
 
 def test_worked_values_along_rows(whole):
     region = whole(QUANTISED, bins=4)
-    pairs = pair_features(count_pairs(region.levels, 4))
+    pairs = pair_features(*matrices.co_occurrence(region))
     ours = [pairs[name][0] for name in ("energy", "contrast", "corr", "joint_entr")]
     assert ours == approx([0.1458, 0.5833, 0.7195, 3.0221], abs=1e-4)
-    runs = dict(
-        zip(RUN_NAMES, emphases(count_runs(region.levels, 4)[0], np.arange(6), 16), strict=True)
-    )
+    along_rows = matrices.runs(region)[0]
+    runs = dict(zip(RUN_NAMES, emphases(along_rows, np.arange(len(along_rows)), 16), strict=True))
     assert [runs[name] for name in ("sre", "lre", "r_perc")] == approx([0.3264, 4.25, 0.5], 1e-4)
 
 

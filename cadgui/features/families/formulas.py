@@ -1,6 +1,7 @@
 """Arithmetic that several families share."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,13 @@ def ratio(top: float, bottom: float, otherwise: float = float("nan")) -> float:
 
 
 def named(prefix: str, names: Iterable[str], values: Iterable[Any]) -> dict[str, float]:
-    return {f"{prefix}_{name}": float(value) for name, value in zip(names, values, strict=True)}
+    numbers = values.tolist() if isinstance(values, np.ndarray) else map(float, values)
+    return dict(zip(_prefixed(prefix, tuple(names)), numbers, strict=True))
+
+
+@cache
+def _prefixed(prefix: str, names: tuple[str, ...]) -> list[str]:
+    return [f"{prefix}_{name}" for name in names]
 
 
 def slope(x: Array, y: Array) -> Array:

@@ -5,6 +5,7 @@ The borders are segmentation-based fractal texture analysis (Costa, Humpire-Mama
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from math import ceil
 from typing import Annotated
 
@@ -138,23 +139,37 @@ def tensor(
     region: Region,
     *,
     side: Annotated[int, Field(ge=8, le=128)] = 64,
+    slices: Annotated[int, Field(ge=1, le=64)] = 8,
     lowest_hu: float = -160.0,
     highest_hu: float = 240.0,
 ) -> dict[str, float]:
     """(side, side, 2) values in C order: grey, and local fractal dimension above 2, both 0-1.
 
+    A volume gives `slices` of these, each the mean of an equal part of its height.
     CT becomes 8-bit through one fixed window, so that a grey means the same in every case.
     """
     if lowest_hu >= highest_hu:
         raise InputError("The tensor's lowest_hu must be below its highest_hu.")
     is_ct = region.image.unit == "HU"
     grey = to_bytes(region.crop, lowest_hu, highest_hu) if is_ct else region.grey
-    square = cv2.resize(grey * region.inside, (side, side))
-    channels = np.stack([square / 255, (local_dimension(square) - 2).clip(0, 1)], axis=-1)
-    return dict(zip(_names(side), channels.ravel().tolist(), strict=True))
+    grey = grey * region.inside
+    if grey.ndim == 2:
+        squares = [cv2.resize(grey, (side, side))]
+    else:
+        planes = np.array([_averaged(plane.astype(np.float32), side, side) for plane in grey])
+        stack = _averaged(planes.reshape(len(planes), -1), slices, side * side)
+        squares = list(stack.round().astype(np.uint8).reshape(slices, side, side))
+    channels = [np.dstack([each / 255, (local_dimension(each) - 2).clip(0, 1)]) for each in squares]
+    names = _names(side, slices if grey.ndim == 3 else None)
+    return dict(zip(names, np.ravel(channels).tolist(), strict=True))
+
+
+def _averaged(values: Array, rows: int, columns: int) -> Array:
+    return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 @cache
-def _names(side: int) -> list[str]:
-    cells = np.ndindex(side, side)
-    return [f"tensor_r{r}_c{c}_{channel}" for r, c in cells for channel in ("grey", "fractal")]
+def _names(side: int, slices: int | None) -> list[str]:
+    planes = [f"s{s}_" for s in range(slices)] if slices else [""]
+    cells = product(planes, range(side), range(side), ("grey", "fractal"))
+    return [f"tensor_{plane}r{r}_c{c}_{channel}" for plane, r, c, channel in cells]

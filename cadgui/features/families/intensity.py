@@ -12,7 +12,7 @@ _PERCENTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 def intensity(region: Region) -> dict[str, float]:
     values, counts = region.tally
     energy = counts @ values**2
-    features = _statistics(values, counts) | {
+    features = statistics(values, counts) | {
         "energy": energy,
         "rms": (energy / counts.sum()) ** 0.5,
     }
@@ -29,8 +29,10 @@ def histogram(region: Region) -> dict[str, float]:
     counts = np.bincount(region.discretise(values), occurrences)[1:]
     levels = np.arange(1.0, len(counts) + 1)
     p = counts / counts.sum()
-    gradient = np.gradient(counts)
-    features = _statistics(levels, counts) | {
+    inner = (counts[2:] - counts[:-2]) / 2
+    gradient = np.concatenate([counts[1:2] - counts[0], inner, counts[-1:] - counts[-2]])
+    first = (counts > 0).argmax()  # Bins may start below the region's minimum.
+    features = statistics(levels[first:], counts[first:]) | {
         "mode": counts.argmax() + 1,
         "entropy": entropy(p),
         "uniformity": p @ p,
@@ -42,7 +44,7 @@ def histogram(region: Region) -> dict[str, float]:
     return named("ih", features, features.values())
 
 
-def _statistics(values: Array, counts: Array) -> dict[str, float]:
+def statistics(values: Array, counts: Array) -> dict[str, float]:
     """Of ascending `values`, each occurring `counts` times."""
     p = counts / counts.sum()
     mean = p @ values
@@ -51,7 +53,7 @@ def _statistics(values: Array, counts: Array) -> dict[str, float]:
     variance = p @ squares
     p10, p25, median, p75, p90 = _percentiles(values, counts)
     middle = p * ((values >= p10) & (values <= p90))
-    middle /= middle.sum()
+    middle /= middle.sum() or np.nan  # Two values have none between those percentiles.
     return {
         "mean": mean,
         "var": variance,

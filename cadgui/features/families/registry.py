@@ -2,28 +2,42 @@
 
 from cadgui.registry import Entry, Registry
 
+_BOTH = ("2d", "3d")
 
-def _family(summary: str, target: str) -> Entry:
-    return Entry(summary, f"cadgui.features.families.{target}")
+
+def _family(summary: str, target: str, tags: tuple[str, ...] = ("2d",)) -> Entry:
+    """The tags give its dimensions. One of "shape" is not measured again after each filter."""
+    return Entry(summary, f"cadgui.features.families.{target}", tags)
 
 
 FAMILIES = Registry(
     "feature family",
     {
-        "shape": _family("Size and form of the outline", "shape:shape"),
-        "radial": _family("Form of the outline as seen from its centre", "shape:radial"),
-        "intensity": _family("Statistics of the measured values", "intensity:intensity"),
-        "smoothness": _family("Standard deviation and smoothness", "intensity:smoothness"),
-        "histogram": _family("Statistics of the grey levels", "intensity:histogram"),
-        "glcm": _family("Pairs of neighbouring grey levels", "texture:glcm"),
-        "glrlm": _family("Straight runs of one grey level", "texture:glrlm"),
-        "glszm": _family("Connected zones of one grey level", "texture:glszm"),
-        "ngtdm": _family("Differences from the neighbourhood's mean", "texture:ngtdm"),
-        "ngldm": _family("Neighbours of the same grey level", "texture:ngldm"),
+        "shape": _family("Size and form of the outline", "shape:shape", ("2d", "shape")),
+        "radial": _family(
+            "Form of the outline as seen from its centre", "shape:radial", ("2d", "shape")
+        ),
+        "morphology": _family(
+            "Size and form of a volume", "morphology:morphology", ("3d", "shape")
+        ),
+        "autocorrelation": _family(
+            "Likeness of values that lie near each other", "morphology:autocorrelation", ("3d",)
+        ),
+        "intensity": _family("Statistics of the measured values", "intensity:intensity", _BOTH),
+        "smoothness": _family("Standard deviation and smoothness", "intensity:smoothness", _BOTH),
+        "histogram": _family("Statistics of the grey levels", "intensity:histogram", _BOTH),
+        "glcm": _family("Pairs of neighbouring grey levels", "texture:glcm", _BOTH),
+        "glrlm": _family("Straight runs of one grey level", "texture:glrlm", _BOTH),
+        "glszm": _family("Connected zones of one grey level", "texture:glszm", _BOTH),
+        "gldzm": _family("Depth of the zones below the outline", "texture:gldzm", _BOTH),
+        "ngtdm": _family("Differences from the neighbourhood's mean", "texture:ngtdm", _BOTH),
+        "ngldm": _family("Neighbours of the same grey level", "texture:ngldm", _BOTH),
         "sfta": _family("Fractal analysis of borders between grey bands", "fractal:sfta"),
         "ltp": _family("Histograms of local ternary patterns", "ltp:ltp"),
         "fractal": _family("Border and box-counting dimensions", "fractal:fractal"),
-        "tensor": _family("Grey and local fractal dimension on a square grid", "fractal:tensor"),
+        "tensor": _family(
+            "Grey and local fractal dimension on a square grid", "fractal:tensor", _BOTH
+        ),
         "ultrasound": _family("A breast mass in BI-RADS terms", "ultrasound:ultrasound"),
         "thermal": _family("Temperatures and asymmetry of the breasts", "thermal:thermal"),
     },

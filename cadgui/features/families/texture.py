@@ -1,12 +1,14 @@
-"""IBSI's texture matrices in 2D: co-occurrence, runs, zones, tone difference and dependence."""
+"""IBSI's six texture families, in 2D and 3D: the formulas on the matrices of `matrices.py`."""
 
 import math
+from functools import cache
 
 import numba
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
+from cadgui.features.families import matrices
 from cadgui.features.families.formulas import entropy, named, ratio
 from cadgui.features.region import Region
 
@@ -18,6 +20,10 @@ ZONE_NAMES = (
     *("sze", "lze", "lgze", "hgze", "szlge", "szhge", "lzlge", "lzhge"),
     *("glnu", "glnu_norm", "zsnu", "zsnu_norm", "z_perc", "gl_var", "zs_var", "zs_entr"),
 )
+DISTANCE_NAMES = (
+    *("sde", "lde", "lgze", "hgze", "sdlge", "sdhge", "ldlge", "ldhge"),
+    *("glnu", "glnu_norm", "zdnu", "zdnu_norm", "z_perc", "gl_var", "zd_var", "zd_entr"),
+)
 DEPENDENCE_NAMES = (
     *("lde", "hde", "lgce", "hgce", "ldlge", "ldhge", "hdlge", "hdhge"),
     *("glnu", "glnu_norm", "dcnu", "dcnu_norm", "dc_perc", "gl_var", "dc_var", "dc_entr"),
@@ -26,45 +32,18 @@ _COARSEST = 1e6  # IBSI's value where no pixel differs from its neighbours
 
 
 def glcm(region: Region) -> dict[str, float]:
-    """Co-occurrence: symmetric, at distance 1, averaged over four directions."""
-    each = pair_features(count_pairs(region.levels, region.level_count))
+    """Co-occurrence: symmetric, at distance 1, averaged over the directions."""
+    each = pair_features(*matrices.co_occurrence(region))
     return named("cm", each, np.array(list(each.values())).mean(axis=1))
 
 
-@numba.njit(nogil=True, cache=True)
-def count_pairs(levels: Array, count: int) -> Array:
-    """(4, count, count) pairs of levels at 0, 45, 90 and 135 degrees, each counted one way."""
-    pairs = np.zeros((4, count + 1, count + 1), np.int32)
-    for r in range(1, levels.shape[0] - 1):
-        row, above = levels[r], levels[r - 1]
-        for c in range(levels.shape[1] - 2):
-            level = row[c + 1]
-            if level:
-                pairs[0, level, row[c + 2]] += 1
-                pairs[1, level, above[c + 2]] += 1
-                pairs[2, level, above[c + 1]] += 1
-                pairs[3, level, above[c]] += 1
-    return pairs[:, 1:, 1:]
-
-
-def pair_features(pairs: Array) -> dict[str, Array]:
-    """Each feature for each direction that has any pairs."""
-    totals = pairs.sum(axis=(1, 2))
-    if not totals.any():
-        raise CannotAssess("No two pixels of the region touch. Outline a solid region.")
-    pairs, totals = pairs[totals > 0], totals[totals > 0]
-    joint = (pairs + pairs.mT) / (2 * totals[:, None, None])
+def pair_features(joint: Array, by_gap: Array, by_sum: Array) -> dict[str, Array]:
+    """Each feature for each direction, from the probabilities that `co_occurrence` gives."""
     directions, count, _ = joint.shape
-    p = joint.reshape(directions, -1)
-    levels = np.arange(1.0, count + 1)
-    gaps = levels - 1
-    sums = np.arange(2.0, 2 * count + 1)
-
-    index = np.arange(count)
-    margin = joint.sum(axis=2)
-    by_gap = _gathered(p, abs(index - index[:, None]))
-    by_sum = _gathered(p, index + index[:, None])
-
+    if not directions:
+        raise CannotAssess("No two pixels of the region touch. Outline a solid region.")
+    p, margin = joint.reshape(directions, -1), joint.sum(axis=2)
+    levels, gaps, sums, closeness = _weights(count)
     mean, variance = _mean_and_variance(margin, levels)
     gap_mean, gap_variance = _mean_and_variance(by_gap, gaps)
     contrast = by_gap @ gaps**2
@@ -74,7 +53,7 @@ def pair_features(pairs: Array) -> dict[str, Array]:
     covariance = (tendency - contrast) / 4
     joint_entropy, margin_entropy = entropy(p), entropy(margin)
     information = np.maximum(2 * margin_entropy - joint_entropy, 0)
-    varied = np.count_nonzero(margin, axis=1) > 1
+    varied = (margin > 0).sum(axis=1) > 1
     return {
         "joint_max": p.max(axis=1),
         "joint_avg": mean,
@@ -89,10 +68,7 @@ def pair_features(pairs: Array) -> dict[str, Array]:
         "energy": np.vecdot(p, p),
         "contrast": contrast,
         "dissimilarity": gap_mean,
-        "inv_diff": by_gap @ (1 / levels),
-        "inv_diff_norm": by_gap @ (1 / (1 + gaps / count)),
-        "inv_diff_mom": by_gap @ (1 / (1 + gaps**2)),
-        "inv_diff_mom_norm": by_gap @ (1 / (1 + (gaps / count) ** 2)),
+        **{name: by_gap @ weights for name, weights in closeness.items()},
         "inv_var": by_gap[:, 1:] @ gaps[1:] ** -2,
         "corr": np.divide(covariance, variance, out=np.ones(directions), where=varied),
         "auto_corr": covariance + mean**2,
@@ -111,87 +87,51 @@ def _mean_and_variance(p: Array, values: Array) -> tuple[Array, Array]:
     return mean, np.vecdot(p, (values - mean[:, None]) ** 2)
 
 
-def _gathered(p: Array, keys: Array) -> Array:
-    """Each direction's probabilities, summed over the cells that share a key."""
-    return np.array([np.bincount(keys.ravel(), direction) for direction in p])
+@cache
+def _weights(count: int) -> tuple[Array, Array, Array, dict[str, Array]]:
+    """The levels, their differences and their sums, and four weightings of the differences."""
+    levels = np.arange(1.0, count + 1)
+    gaps = levels - 1
+    closeness = {
+        "inv_diff": 1 / levels,
+        "inv_diff_norm": 1 / (1 + gaps / count),
+        "inv_diff_mom": 1 / (1 + gaps**2),
+        "inv_diff_mom_norm": 1 / (1 + (gaps / count) ** 2),
+    }
+    return levels, gaps, np.arange(2.0, 2 * count + 1), closeness
 
 
 def glrlm(region: Region) -> dict[str, float]:
-    """Run lengths, averaged over four directions."""
-    runs = count_runs(region.levels, region.level_count)
+    """Run lengths, averaged over the directions."""
+    runs = matrices.runs(region)
     lengths = np.arange(runs.shape[1])
-    each = [emphases(direction, lengths, region.values.size) for direction in runs]
-    return named("rlm", RUN_NAMES, np.mean(each, axis=0))
-
-
-@numba.njit(nogil=True, cache=True)
-def count_runs(levels: Array, count: int) -> Array:
-    """Runs by direction (0, 45, 90, 135 degrees), length and level."""
-    rows, columns = levels.shape
-    runs = np.zeros((4, max(rows, columns), count + 1), np.int32)
-    flat = levels.ravel()
-    # The length so far of the run through each pixel. In noise, arithmetic beats branching.
-    so_far = np.zeros(flat.size, np.uint16)
-    for direction, step in enumerate((1, columns - 1, columns, columns + 1)):
-        here, after = flat[step:], flat[2 * step :]
-        length_here, found = so_far[step:], runs[direction]
-        for i in range(after.size):
-            level = here[i]
-            if level:
-                length = np.uint16(so_far[i] * (flat[i] == level) + 1)
-                length_here[i] = length
-                found[length, level] += after[i] != level
-    return runs
+    each = np.array([emphases(direction, lengths, region.values.size) for direction in runs])
+    return named("rlm", RUN_NAMES, each.sum(axis=0) / len(runs))
 
 
 def glszm(region: Region) -> dict[str, float]:
-    """Size zones: 8-connected patches of one level."""
-    counts, sizes = _count_zones(region.levels, region.level_count)
-    return named("szm", ZONE_NAMES, emphases(counts, sizes, region.values.size))
+    """Zones, which are connected patches of one level, by their size."""
+    return named("szm", ZONE_NAMES, emphases(*matrices.zones_by_size(region), region.values.size))
 
 
-@numba.njit(nogil=True, cache=True)
-def _count_zones(levels: Array, count: int) -> tuple[Array, Array]:
-    """Zones by size and level, and each row's size. A zone is measured by flooding it with 0."""
-    width = levels.shape[1]
-    left = levels.ravel().copy()
-    queue = np.empty(left.size, np.uint32)
-    # Only sizes that occur get a row, from row 1; n pixels allow under sqrt(2n) different sizes.
-    row_of_size = np.zeros(left.size, np.uint16)
-    sizes = np.zeros(int((2 * left.size) ** 0.5) + 1, np.int64)
-    counts = np.zeros((len(sizes), count + 1), np.int32)
-    rows = 1
-    for seed in range(left.size):
-        level = left[seed]
-        if not level:
-            continue
-        left[seed], queue[0] = 0, seed
-        done, size = np.uint32(0), np.uint32(1)
-        while done < size:
-            pixel = queue[done]
-            done = np.uint32(done + 1)
-            for step in (-width - 1, -width, 1 - width, -1, 1, width - 1, width, width + 1):
-                # Written without a branch, which speckle would make unpredictable.
-                neighbour = np.uint32(pixel + step)
-                same = left[neighbour] == level
-                left[neighbour] *= not same
-                queue[size] = neighbour
-                size = np.uint32(size + same)
-        if not row_of_size[size]:
-            row_of_size[size], sizes[rows] = rows, size
-            rows += 1
-        counts[row_of_size[size], level] += 1
-    return counts[:rows], sizes[:rows]
+def gldzm(region: Region) -> dict[str, float]:
+    """Zones by their distance from the outline."""
+    counts, distances = matrices.zones_by_distance(region)
+    return named("dzm", DISTANCE_NAMES, emphases(counts, distances, region.values.size))
 
 
 def ngtdm(region: Region) -> dict[str, float]:
-    pixels, differences = _sum_differences(region.levels, region.level_count)
+    pixels, differences, _ = matrices.neighbourhoods(region)
     # A pixel without neighbours has no difference, and is left out.
-    counts = pixels[:, 1:].sum(axis=1)
-    levels = np.flatnonzero(counts)
+    return tone_features(pixels[:, 1:].sum(axis=1), differences)
+
+
+def tone_features(counts: Array, differences: Array) -> dict[str, float]:
+    """From the pixels of each level, and the `differences` of `matrices.neighbourhoods`."""
+    levels = counts.nonzero()[0]
     total, kinds = counts.sum(), len(levels)
     p = counts[levels] / total
-    s = differences[levels, 1:] @ (1 / np.arange(1, 9))
+    s = differences[levels, 1:] @ (1 / np.arange(1, differences.shape[1]))
     gaps = abs(levels - levels[:, None])
     weighted, both = p * s, p + p[:, None]
     moment = levels * p
@@ -205,54 +145,14 @@ def ngtdm(region: Region) -> dict[str, float]:
 
 
 def ngldm(region: Region) -> dict[str, float]:
-    counts, pixels = _count_dependence(region.levels, region.level_count), region.values.size
-    features = named("ngl", DEPENDENCE_NAMES, emphases(counts, np.arange(1, 10), pixels))
+    counts, pixels = matrices.neighbourhoods(region)[2], region.values.size
+    dependence = np.arange(1, len(counts) + 1)
+    features = named("ngl", DEPENDENCE_NAMES, emphases(counts, dependence, pixels))
     return features | {"ngl_dc_energy": float(((counts / pixels) ** 2).sum())}
 
 
-@numba.njit(nogil=True, cache=True, inline="always")
-def _neighbours(levels: Array, r: int, c: int) -> tuple[int, ...]:
-    """Around the pixel at (r + 1, c + 1)."""
-    a, b = levels[r], levels[r + 2]
-    left, right = levels[r + 1, c], levels[r + 1, c + 2]
-    return a[c], a[c + 1], a[c + 2], left, right, b[c], b[c + 1], b[c + 2]
-
-
 @numba.njit(nogil=True, cache=True)
-def _sum_differences(levels: Array, count: int) -> tuple[Array, Array]:
-    """By level and number n of neighbours: the pixels, and n times their summed difference."""
-    pixels = np.zeros((count + 1, 9), np.int64)
-    differences = np.zeros((count + 1, 9), np.int64)
-    for r in range(levels.shape[0] - 2):
-        for c in range(levels.shape[1] - 2):
-            level = levels[r + 1, c + 1]
-            if level:
-                present = total = 0
-                for neighbour in _neighbours(levels, r, c):
-                    present += neighbour > 0
-                    total += neighbour
-                pixels[level, present] += 1
-                differences[level, present] += abs(present * level - total)
-    return pixels, differences
-
-
-@numba.njit(nogil=True, cache=True)
-def _count_dependence(levels: Array, count: int) -> Array:
-    """Pixels by how many of their neighbours share their level, and by that level."""
-    pixels = np.zeros((9, count + 1), np.int32)
-    for r in range(levels.shape[0] - 2):
-        for c in range(levels.shape[1] - 2):
-            level = levels[r + 1, c + 1]
-            if level:
-                same = 0
-                for neighbour in _neighbours(levels, r, c):
-                    same += neighbour == level
-                pixels[same, level] += 1
-    return pixels
-
-
-@numba.njit(nogil=True, cache=True)
-def emphases(counts: Array, sizes: Array, pixels: int) -> tuple[float, ...]:
+def emphases(counts: Array, sizes: Array, pixels: int) -> Array:
     """Sixteen features, in IBSI's order. `counts` is (sizes, levels); level 0 is empty."""
     by_level = np.zeros(counts.shape[1])
     total = small = large = small_low = small_high = large_low = large_high = 0.0
@@ -282,7 +182,7 @@ def emphases(counts: Array, sizes: Array, pixels: int) -> tuple[float, ...]:
         high += by_level[level] * level**2
         level_sum += by_level[level] * level
         level_crowding += by_level[level] ** 2
-    return (
+    features = (
         small / total,
         large / total,
         low / total,
@@ -300,3 +200,4 @@ def emphases(counts: Array, sizes: Array, pixels: int) -> tuple[float, ...]:
         large / total - (size_sum / total) ** 2,
         math.log2(total) - information / total,
     )
+    return np.array(features)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from cadgui.errors import InputError
-from cadgui.features.recipes import load_recipe, recipe_names
+from cadgui.features.recipes import AUTO, FILE_SUFFIXES, load_recipe, recipe_names
 from cadgui.gui import pickers
 from cadgui.gui.lab.controller import DEFAULT_PRESET, LabController
 from cadgui.gui.lab.folders import set_studies_folder, studies_folder
@@ -54,8 +54,10 @@ class PlanForm(LabView):
         self.preset = Choice(presets | {name: load_preset(name).summary for name in preset_names()})
         self.preset.setPlaceholderText("none")
         self.preset.edited.connect(lambda: lab.apply_preset(self.preset.value()))
-        self._recipe = Choice({name: load_recipe(name).summary for name in recipe_names()})
-        self._recipe.offer_file("from a file…", "Choose a recipe", "Recipes (*.toml)")
+        recipes = {name: load_recipe(name).summary for name in recipe_names()}
+        self._recipe = Choice({AUTO: "ibsi-3d where masks span slices, and else ibsi"} | recipes)
+        patterns = " ".join(f"*{suffix}" for suffix in FILE_SUFFIXES)
+        self._recipe.offer_file("from a file…", "Choose a recipe", f"Recipes ({patterns})")
         self._weight = NumberField(0, 0, 1, decimals=EXACT, step=0.1)
         self.workers = NumberField(0, 0, 1024, zero="all cores")
         self.scheduler = TextField(hint="tcp://host:8786")

@@ -1,0 +1,48 @@
+"""What a recipe measures in a case: one frame or the whole volume, and which recipe by default."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from cadgui.arrays import Mask
+from cadgui.data.cases import Case
+from cadgui.data.loading import OutlinedImage, load_case
+from cadgui.errors import InputError
+from cadgui.features.recipes import AUTO, Recipe, load_recipe, recipe_for
+from cadgui.imaging.image import Image
+from cadgui.segment.cases import load_outlined
+
+_CASES_LOOKED_AT = 15
+
+
+def load_for(case: Case, recipe: Recipe | None) -> OutlinedImage:
+    """The outlined case. Of several labels in its mask, a pyradiomics file takes its `label`."""
+    if recipe and recipe.pyradiomics and case.mask and not case.region:
+        label = recipe.pyradiomics.setting.label
+        try:
+            return load_outlined(replace(case, region=str(label)))
+        except InputError:
+            if label != 1:  # The default also stands for a mask's only region, such as 255.
+                raise
+    return load_outlined(case)
+
+
+def measured_part(loaded: OutlinedImage, recipe: Recipe | None) -> tuple[Image, Mask | None]:
+    """The image and mask to give to `extract` or to a model."""
+    return (loaded.image, loaded.mask) if recipe and recipe.is_3d else loaded.on_frame()
+
+
+def choose_recipe(cases: Sequence[Case], name: str) -> Recipe:
+    """The named recipe, as it suits most of a few cases that are spread through the data."""
+    recipe = load_recipe(name)
+    if name == AUTO:
+        cases = [] if any(case.frame is not None for case in cases) else cases
+        cases = [case for case in cases if case.mask]
+    elif not recipe.pyradiomics:
+        return recipe
+    choices = []
+    for case in cases[:: len(cases) // _CASES_LOOKED_AT + 1]:
+        with suppress(InputError):
+            loaded = load_case(case) if name == AUTO else load_for(case, recipe)
+            choices.append(recipe_for(name if name == AUTO else recipe, loaded.image, loaded.mask))
+    return max(choices, key=lambda each: (choices.count(each), each.is_3d), default=recipe)

@@ -1,0 +1,122 @@
+"""IBSI's morphology of a volume, in millimetres. What needs an unknown voxel size is NaN."""
+
+from math import isnan, nan, pi, sqrt
+
+import numpy as np
+
+from cadgui.arrays import Array, Mask
+from cadgui.features.families.formulas import named, ratio
+from cadgui.features.families.matrices import kernel
+from cadgui.features.families.mesh import Mesh, longest_chord
+from cadgui.features.region import Region
+
+
+def morphology(region: Region) -> dict[str, float]:
+    from scipy.spatial import ConvexHull  # Slow to import, and pyradiomics' shape has no hull.
+
+    outline, values = np.ascontiguousarray(region.drawn[region.box]), region.values
+    is_scaled = not isnan(sum(region.spacing))
+    spacing = np.array(region.spacing if is_scaled else (1.0, 1.0, 1.0))
+    mesh, voxel = Mesh.of(outline), spacing[0] * spacing[1] * spacing[2]
+    volume, area = mesh.volume_and_area(spacing)
+    corners = mesh.corners()
+    hull = ConvexHull(corners * (spacing / 2))
+    voxels, centre, covariance = moments(outline, spacing)
+    least, minor, major = axis_lengths(covariance * voxels / max(voxels - 1, 1))
+    weighted = _moments(region.inside, values)[0].tolist()
+    shift = [ratio(weighted[1 + axis], weighted[0]) * spacing[axis] for axis in range(3)] - centre
+    x, y, z = (outline.shape * spacing).tolist()
+    a, b, c = major / 2, minor / 2, least / 2
+    sphericity = (36 * pi * volume**2) ** (1 / 3) / area
+    features = {
+        "volume": volume,
+        "vol_approx": voxels * voxel,
+        "area_mesh": area,
+        "av": area / volume,
+        "comp_1": volume / sqrt(pi * area**3),
+        "comp_2": sphericity**3,
+        "sph_dispr": 1 / sphericity,
+        "sphericity": sphericity,
+        "asphericity": 1 / sphericity - 1,
+        "com": sqrt(shift @ shift),
+        "diam": longest_chord(corners, spacing / 2, -1),
+        "pca_maj_axis": major,
+        "pca_min_axis": minor,
+        "pca_least_axis": least,
+        "pca_elongation": ratio(minor, major),
+        "pca_flatness": ratio(least, major),
+        "vol_dens_aabb": volume / (x * y * z),
+        "area_dens_aabb": area / (2 * (x * y + y * z + z * x)),
+        "vol_dens_aee": ratio(volume, 4 / 3 * pi * a * b * c),
+        "area_dens_aee": ratio(area, _ellipsoid_area(a, b, c)),
+        "vol_dens_conv_hull": volume / hull.volume,
+        "area_dens_conv_hull": area / hull.area,
+        "integ_int": volume * weighted[0] / len(values),
+    }
+    return named("morph", features, features.values() if is_scaled else [nan] * len(features))
+
+
+def _ellipsoid_area(a: float, b: float, c: float) -> float:
+    """IBSI's series of Legendre polynomials, for semi-axes from the longest."""
+    first, second = 1 - ratio(b, a) ** 2, 1 - ratio(c, a) ** 2
+    total, term, earlier = 0.0, 1.0, 0.0
+    for n in range(21):
+        total += term / (1 - 4 * n * n)
+        following = (n + 0.5) * (first + second) * term - n * first * second * earlier
+        term, earlier = following / (n + 1), term
+    return 4 * pi * a * b * total
+
+
+def moments(mask: Mask, spacing: Array) -> tuple[int, Array, Array]:
+    """A 3D mask's number of voxels, its centre, and the population covariance of its voxels."""
+    voxels = int(np.count_nonzero(mask))
+    sums = _moments(mask, np.ones(voxels)) / voxels
+    centre = sums[0, 1:]
+    covariance = (sums[1:, 1:] - centre * centre[:, None]) * spacing * spacing[:, None]
+    return voxels, centre * spacing, covariance
+
+
+def axis_lengths(covariance: Array) -> list[float]:
+    """Along the principal axes, shortest first. A flat region's shortest is exactly 0."""
+    variances = np.linalg.eigvalsh(covariance).tolist()
+    return [4 * sqrt(each) if each > 1e-10 * variances[-1] else 0.0 for each in variances]
+
+
+@kernel
+def _moments(mask: Mask, weights: Array) -> Array:
+    """(4, 4) weighted sums of the products of 1, z, y and x over the marked voxels."""
+    sums, done = np.zeros((4, 4)), 0
+    for z in range(mask.shape[0]):
+        for y in range(mask.shape[1]):
+            plain = first = second = 0.0
+            for x in range(mask.shape[2]):
+                if mask[z, y, x]:
+                    plain += weights[done]
+                    first += weights[done] * x
+                    second += weights[done] * x * x
+                    done += 1
+            row = (1, z, y)
+            for i in range(3):
+                for j in range(3):
+                    sums[i, j] += plain * row[i] * row[j]
+                sums[i, 3] = sums[3, i] = sums[i, 3] + first * row[i]
+            sums[3, 3] += second
+    return sums
+
+
+def autocorrelation(region: Region) -> dict[str, float]:
+    """Moran's I and Geary's C, with every pair of voxels weighted by its inverse distance."""
+    from scipy.signal import fftconvolve
+
+    inside, values = region.inside, region.values
+    offsets = np.ix_(*(np.arange(1 - n, n) * mm for n, mm in zip(inside.shape, region.spacing)))  # noqa: B905
+    distances = np.sqrt(sum(offset**2 for offset in offsets))
+    weights = 1 / np.where(distances == 0, np.inf, distances)
+    centred = np.zeros(inside.shape)
+    centred[inside] = deviations = values - values.mean()
+    reach, pull = (fftconvolve(each, weights, "same")[inside] for each in (inside * 1.0, centred))
+    scale, products = reach.sum() * (deviations @ deviations), deviations @ pull
+    return {
+        "morph_moran_i": ratio(len(values) * products, scale),
+        "morph_geary_c": ratio((len(values) - 1) * (deviations**2 @ reach - products), scale),
+    }
