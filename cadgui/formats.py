@@ -27,7 +27,7 @@ _SIGNATURES: dict[Format, bytes] = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "nifti": rb".{344}n\+1\0|.{4}n\+2\0",
     "nrrd": rb"NRRD000\d",
-    "metaimage": rb"(\xef\xbb\xbf)?(\s*\w+ *=[^\n]*\n)*\s*NDims *=",
+    "metaimage": rb"(\xef\xbb\xbf)?\s*(\w+ *=[^\r\n]*[\r\n]\s*)*NDims *=",
     "labelme": rb'(\xef\xbb\xbf)?\s*\{.*"(flags|shapes|imageData|imagePath|fillColor)"\s*:',
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "text": rb"\xff\xfe|\xfe\xff|(?!%PDF)[^\0-\x08]*\Z|([^\0]\0){8}|(\0[^\0]){8}",

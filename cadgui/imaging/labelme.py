@@ -35,7 +35,7 @@ def read_embedded_picture(path: Path) -> Image:
 def read_shapes(path: Path, image: Image) -> list[MaskRegion]:
     """Regions of one frame, named by their labels."""
     saved, (_, rows, columns) = _load(path), image.shape
-    height, width = saved.get("imageHeight") or rows, saved.get("imageWidth") or columns
+    height, width = int(saved.get("imageHeight") or rows), int(saved.get("imageWidth") or columns)
     if (height, width) != (rows, columns):
         raise InputError(
             f"It was drawn on a picture of {width} x {height} pixels, but its image is {columns} x "
@@ -44,7 +44,9 @@ def read_shapes(path: Path, image: Image) -> list[MaskRegion]:
     groups = defaultdict(list)
     for shape in saved["shapes"]:
         if _kind(shape) in _WITH_AREA:
-            groups[str(shape["label"]).strip(), shape.get("group_id")].append(shape)
+            groups[
+                str(shape.get("label") or "").strip() or "unnamed", shape.get("group_id")
+            ].append(shape)
     notes = []
     if left_out := len(saved["shapes"]) - sum(map(len, groups.values())):
         if not groups:
@@ -73,7 +75,10 @@ def _load(path: Path) -> dict[str, Any]:
 
 
 def _kind(shape: _Shape) -> str:
-    return shape.get("shape_type") or "polygon"
+    kind = shape.get("shape_type") or "polygon"
+    if kind not in (*_WITH_AREA, "point", "points", "line", "linestrip"):
+        raise InputError(f"It has a shape of the unknown type {kind!r}. Draw it as a polygon.")
+    return kind
 
 
 def _fill(shapes: list[_Shape], size: tuple[int, int], file_notes: list[str]) -> NotedMask:
@@ -90,6 +95,8 @@ def _fill(shapes: list[_Shape], size: tuple[int, int], file_notes: list[str]) ->
 
 def _roi(shape: _Shape) -> Roi:
     points = np.array(shape["points"], float)
+    if not np.isfinite(points).all():
+        raise InputError("A corner of its outline has no position. Draw the outline again.")
     match _kind(shape):
         case "rectangle" if len(points) == 2:
             return Roi.rectangle(points.ravel().tolist())

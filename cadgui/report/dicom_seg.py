@@ -1,5 +1,6 @@
 """Outlines as a DICOM segmentation. It keeps the patient's identity, to file with the study."""
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -8,11 +9,13 @@ import highdicom as hd
 import numpy as np
 from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
 
 from cadgui import __version__
 from cadgui.errors import InputError
 from cadgui.files import replacing
 from cadgui.imaging.dicom.datasets import frame_count, frame_group, number, read_dataset, text
+from cadgui.imaging.geometry import are_parallel
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import Image
 from cadgui.review.records import Outline
@@ -22,6 +25,8 @@ _REQUIRED_BUT_MAY_BE_EMPTY = (
     *("StudyID", "AccessionNumber", "ReferringPhysicianName"),
 )
 _LONGEST_LABEL = 64
+_QUALIFIERS = ("left", "right", "l", "r", "regions")
+_LESION_WORDS = re.compile(r"lesion|tumou?r|\bmass|nodule|\bcyst|cancer|carcinoma|metasta|\bgtv")
 
 
 def write_seg(path: Path, image: Image, lesions: Sequence[Outline]) -> None:
@@ -75,14 +80,35 @@ def write_seg(path: Path, image: Image, lesions: Sequence[Outline]) -> None:
 def _segment(index: int, lesion: Outline) -> hd.seg.SegmentDescription:
     # A label is one line without backslashes, which separate DICOM values.
     label = " ".join(lesion.name.replace("\\", "/").split())[:_LONGEST_LABEL]
-    return hd.seg.SegmentDescription(
+    # A shape can only have been drawn by hand. DICOM has no type for an unknown method.
+    method = lesion.method or ("" if lesion.roi.kind == "pixels" else "manual")
+    algorithm = hd.AlgorithmIdentificationSequence(
+        "cadgui" if method else "unknown",
+        codes.DCM.ArtificialIntelligence if method else codes.SCT.Unknown,
+        __version__ if method else "unknown",
+    )
+    segment = hd.seg.SegmentDescription(
         index,
         label or f"Lesion {index}",
-        codes.SCT.MorphologicallyAbnormalStructure,
-        codes.SCT.Lesion,
-        "SEMIAUTOMATIC",
-        hd.AlgorithmIdentificationSequence("cadgui", codes.DCM.ArtificialIntelligence, __version__),
+        *_category_and_type(lesion),
+        method.replace("-", "").upper() or "SEMIAUTOMATIC",
+        None if method == "manual" else algorithm,
     )
+    if not method:
+        segment.SegmentDescription = "How this outline was made is not recorded."
+    return segment
+
+
+def _category_and_type(outline: Outline) -> tuple[Code, Code]:
+    """An organ or a lesion by its name. Else what the reader drew is a lesion, the rest tissue."""
+    words = re.findall("[a-z]+", outline.name.casefold())
+    name = " ".join(word for word in words if word not in _QUALIFIERS)
+    organs = (*codes.cid7192.concepts.values(), *codes.cid4031.concepts.values())
+    if organ := next((code for code in organs if code.meaning.casefold() == name), None):
+        return codes.SCT.AnatomicalStructure, organ
+    if _LESION_WORDS.search(name) or not (outline.source or name == "whole image"):
+        return codes.SCT.MorphologicallyAbnormalStructure, codes.SCT.Lesion
+    return codes.SCT.Tissue, codes.SCT.Tissue
 
 
 def _stand_ins(source: Dataset, frames: list[int]) -> list[Dataset]:
@@ -143,9 +169,12 @@ def _set_geometry(seg: Dataset, source: Dataset, header: Header, frames: list[in
             content.DimensionIndexValues = content.DimensionIndexValues[0]
         return
     planes = header.planes[frames]
-    is_shared = np.allclose(planes[:, 1:], planes[0, 1:], atol=1e-5)
-    thickness = number(frame_group(source, 0, "PixelMeasuresSequence"), "SliceThickness", 0) or 1
-    for groups, (origin, down, across) in zip(each, planes, strict=True):
+    thicknesses = [
+        number(frame_group(source, within, "PixelMeasuresSequence"), "SliceThickness", 0) or 1
+        for _, within in (header.instances[frame] for frame in frames)
+    ]
+    is_shared = are_parallel(planes) and len(set(thicknesses)) == 1
+    for groups, (origin, down, across), thickness in zip(each, planes, thicknesses, strict=True):
         height, width = np.linalg.norm([down, across], axis=1).tolist()
         groups.PlanePositionSequence = hd.PlanePositionSequence("PATIENT", origin.tolist())
         owner = shared if is_shared else groups

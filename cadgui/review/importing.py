@@ -18,7 +18,7 @@ from cadgui.data.loading import OutlinedImage, image_files, load_image, load_reg
 from cadgui.data.roles import order_classes
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
-from cadgui.formats import errors_about
+from cadgui.formats import errors_about, identify
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.imaging.scanning import Scan, ScannedImage, bare_name, scan
@@ -71,9 +71,15 @@ def import_paths(
     if labels := sorted({rows[0].label for rows in loose.values()} - {""}):
         report(f"The folders' names ({', '.join(labels)}) were taken as labels, which stay hidden.")
     unused = [it for it in found.skipped if it.kind != "table" and it.path not in described]
-    mask_files = {it.path: it.reason for it in unused if it.kind == "mask"}
+    # Only DICOM outlines can tell their image. Any other must be dropped with it, or on it.
+    is_paired = len(images) <= 1
+    mask_files = {
+        it.path: it.reason
+        for it in unused
+        if it.kind == "mask" and (identify(it.path) == "dicom" or (is_paired and it.path in paths))
+    }
     for item in unused:
-        if item.kind != "mask":
+        if item.path not in mask_files:
             report(NotImported(item.path.name, item.reason))
     _import_images(images, mask_files, manifests, report)
     for path, reason in mask_files.items():
@@ -93,7 +99,7 @@ def import_outlines(path: Path, review: CaseReview, report: ProgressCallback) ->
         image = open_case(review.case).content
         if not isinstance(image, Image):
             raise InputError("Outlines need an image, and this case is a table's row.")
-        is_flat = path.suffix.lower() in (".png", ".bmp", ".jpg", ".jpeg", ".pgm")
+        is_flat = path.suffix.lower() in (".png", ".bmp", ".jpg", ".jpeg", ".pgm", ".json")
         row = Case("", review.case.path, path, frame=review.case.frame if is_flat else None)
         outlines = _outlines(row, image, path)
         if is_flat and image.shape[0] > 1:
@@ -145,7 +151,7 @@ def _outlined(
         except InputError as error:
             restates.discard(str(source))
             report(_refusal(row.mask or row.path, error))
-    for path in [it for it in mask_files if image.header.instances and "_mask" not in it.name]:
+    for path in [it for it in mask_files if image.header.instances or identify(it) != "dicom"]:
         with suppress(InputError):  # It belongs to another image.
             outlines += _outlines(Case("", first.path, path), image, path)
             del mask_files[path]

@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+from dataclasses import replace
+
 import highdicom
 import numpy as np
 import pytest
@@ -10,6 +14,7 @@ from cadgui.imaging.reading import read_image
 from cadgui.imaging.roi import Roi
 from cadgui.report.dicom_seg import write_seg
 from cadgui.review.records import Outline
+from tests.imaging.dicom_files import item, write_dicom, write_series
 
 
 def lesions_on(image, frames):
@@ -51,3 +56,62 @@ def test_an_image_that_is_not_dicom_is_refused(tmp_path):
     image = Image(np.zeros((8, 8)))
     with pytest.raises(InputError, match="as PNG"):
         write_seg(tmp_path / "seg.dcm", image, lesions_on(image, [0])[0])
+
+
+@pytest.mark.skipif(not shutil.which("dciodvfy"), reason="needs dicom3tools")
+@pytest.mark.parametrize(("example", "frames"), [("ct", [0, 0]), ("ybr_color", [7, 2])])
+def test_dciodvfy_finds_no_error(example, frames, tmp_path):
+    image = read_image(examples.get_path(example))
+    first, second = lesions_on(image, frames)[0]
+    write_seg(tmp_path / "seg.dcm", image, [replace(first, name="Liver", method="manual"), second])
+    said = subprocess.run(["dciodvfy", tmp_path / "seg.dcm"], capture_output=True).stderr
+    assert b"Segmentation" in said and b"Error" not in said, said.decode()
+
+
+def test_each_frame_has_its_own_geometry(tmp_path):
+    axes = [1, 0, 0, 0, 1, 0], [0, 1, 0, 0, 0, -1]
+    groups = [
+        item(
+            PlanePositionSequence=[item(ImagePositionPatient=[n, 0, 5])],
+            PlaneOrientationSequence=[item(ImageOrientationPatient=axes[n])],
+            PixelMeasuresSequence=[item(PixelSpacing=[1 + n, 1], SliceThickness=3 + n)],
+        )
+        for n in range(2)
+    ]
+    tags = {"PerFrameFunctionalGroupsSequence": groups, "FrameOfReferenceUID": "1.2"}
+    image = read_image(write_dicom(tmp_path / "a.dcm", np.zeros((2, 8, 9), "u2"), **tags))
+    lesions, masks = lesions_on(image, [1, 0])
+    write_seg(tmp_path / "seg.dcm", image, lesions)
+    written = dcmread(tmp_path / "seg.dcm").PerFrameFunctionalGroupsSequence
+    for own, frame, mask, number in zip(written, [1, 0], masks, "12", strict=True):
+        assert all(own[element.tag] == element for element in groups[frame])
+        assert np.array_equal(read_mask(tmp_path / "seg.dcm", image, number)[frame], mask)
+
+
+def test_outlines_on_two_phases_of_one_position_come_back_apart(tmp_path):
+    image = read_image(write_series(tmp_path / "dce", [0, 2] * 2))
+    lesions, masks = lesions_on(image, [3, 2])
+    write_seg(tmp_path / "seg.dcm", image, lesions)
+    for frame, mask, number in zip([3, 2], masks, "12", strict=True):
+        found = read_mask(tmp_path / "seg.dcm", image, number)
+        assert np.array_equal(found[frame], mask) and found.sum() == mask.sum()
+
+
+@pytest.mark.parametrize(
+    ("facts", "kind", "algorithm"),
+    [
+        ({"roi": Roi.ellipse((2, 2, 9, 9))}, "Lesion", "MANUAL"),
+        ({"name": "Left breast 2 o'clock", "method": "semi-automatic"}, "Lesion", "SEMIAUTOMATIC"),
+        ({"name": "Breast regions", "method": "automatic"}, "Breast", "AUTOMATIC"),
+        ({"name": "kidney_left", "method": "manual"}, "Kidney", "MANUAL"),
+        ({"name": "Liver tumour", "source": "a.nrrd"}, "Lesion", "SEMIAUTOMATIC"),
+        ({"name": "Label 7", "source": "a.nii"}, "Tissue", "SEMIAUTOMATIC"),
+    ],
+)
+def test_a_segment_says_what_it_is_and_how_it_was_made(tmp_path, facts, kind, algorithm):
+    image = read_image(examples.get_path("ct"))
+    write_seg(tmp_path / "seg.dcm", image, [replace(lesions_on(image, [0])[0][0], **facts)])
+    (segment,) = dcmread(tmp_path / "seg.dcm").SegmentSequence
+    assert segment.SegmentedPropertyTypeCodeSequence[0].CodeMeaning == kind
+    assert segment.SegmentAlgorithmType == algorithm
+    assert (segment.get("SegmentAlgorithmName") == "unknown") == ("source" in facts)

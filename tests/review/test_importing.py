@@ -1,3 +1,4 @@
+import nrrd
 import numpy as np
 import pytest
 
@@ -6,6 +7,7 @@ from cadgui.files import write_csv
 from cadgui.report.dicom_seg import write_seg
 from cadgui.review.opening import find_moved, open_case
 from cadgui.workflows.phantoms import thermal_phantom, write_thermal_phantoms
+from tests.imaging.test_labels import labelme
 from tests.readings import speckle, square, take, write_picture, write_series
 
 MASK = square(10, 20).roi.mask((48, 64))
@@ -118,3 +120,21 @@ def test_moved_files_are_found_by_content_and_never_by_name_alone(tmp_path, work
     found = find_moved(list(workspace.cases.values()), tmp_path)
     assert [case.path for case in found] == [new / "renamed.png", new / "ct"]
     assert workspace.add(take(new / "ct")[0]) == [3] and workspace.cases[3].path == new / "ct"
+
+
+@pytest.mark.parametrize("name", ["drawn.json", "drawn-label.nrrd"])
+def test_a_label_file_goes_only_to_the_image_that_it_is_dropped_with_or_on(
+    tmp_path, workspace, name
+):
+    labels, first, second = tmp_path / name, tmp_path / "a.png", tmp_path / "b.png"
+    if labels.suffix == ".nrrd":
+        nrrd.write(str(labels), MASK.T.astype(np.uint8))
+    else:
+        labelme(labels, ("mass", "rectangle", [[10, 10], [20, 20]]), imageHeight=48, imageWidth=64)
+    write_picture(first, speckle())
+    write_picture(second, speckle(seed=1))
+    [case] = workspace.add(take(first)[0])
+    for [arrival], _ in (take(first, labels), take(labels, current=workspace.review(case))):
+        assert np.array_equal(arrival.outlines[0].roi.mask(MASK.shape), MASK)
+    arrivals, skipped = take(first, second, labels)
+    assert not any(it.outlines for it in arrivals) and name in skipped
