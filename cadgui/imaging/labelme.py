@@ -35,7 +35,8 @@ def read_embedded_picture(path: Path) -> Image:
 def read_shapes(path: Path, image: Image) -> list[MaskRegion]:
     """Regions of one frame, named by their labels."""
     saved, (_, rows, columns) = _load(path), image.shape
-    height, width = int(saved.get("imageHeight") or rows), int(saved.get("imageWidth") or columns)
+    height = int(saved.get("imageHeight") or rows)
+    width = int(saved.get("imageWidth") or columns)
     if (height, width) != (rows, columns):
         raise InputError(
             f"It was drawn on a picture of {width} x {height} pixels, but its image is {columns} x "

@@ -64,6 +64,8 @@ def read_tiff_samples(path: Path) -> Samples:
     if page.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
         values = np.moveaxis(values.reshape(-1, channels, rows, columns), 1, -1)
     values = values.reshape(-1, rows, columns, channels)
+    if channels == 2:
+        notes += ("Its second channel is left out.",)
     kind = tifffile.PHOTOMETRIC(page.photometric).name
     if kind in ("MINISBLACK", "MINISWHITE", "PALETTE") and channels <= 2:
         values = _calibrated(values[..., 0], imagej) if _is_calibrated(imagej) else values[..., 0]

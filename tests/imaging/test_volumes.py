@@ -2,6 +2,7 @@
 
 import zlib
 
+import nibabel
 import nrrd
 import numpy as np
 import pytest
@@ -131,3 +132,10 @@ def test_pyradiomics_own_test_files(real_data):
     image = read_image(real_data / "nrrd/breast1_image.nrrd")
     mask = read_mask(real_data / "nrrd/breast1_label.nrrd", image)
     assert (image.shape, mask.sum()) == ((21, 120, 45), 143)
+
+
+def test_a_nifti_file_with_two_geometries_says_which_is_used(tmp_path):
+    volume = nibabel.Nifti1Image(VOXELS.T, np.diag([2, 2, 2, 1]))
+    volume.set_qform(np.diag([-2, 2, 2, 1]), "scanner")
+    volume.to_filename(tmp_path / "a.nii")
+    assert "The sform is used" in read_image(tmp_path / "a.nii").notes[0]

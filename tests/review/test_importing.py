@@ -130,7 +130,7 @@ def test_a_label_file_goes_only_to_the_image_that_it_is_dropped_with_or_on(
     if labels.suffix == ".nrrd":
         nrrd.write(str(labels), MASK.T.astype(np.uint8))
     else:
-        labelme(labels, ("mass", "rectangle", [[10, 10], [20, 20]]), imageHeight=48, imageWidth=64)
+        labelme(labels, ("mass", "rectangle", [[10, 10], [30, 30]]), imageHeight=48, imageWidth=64)
     write_picture(first, speckle())
     write_picture(second, speckle(seed=1))
     [case] = workspace.add(take(first)[0])

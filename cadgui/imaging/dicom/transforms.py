@@ -151,6 +151,7 @@ def _rescale(dataset: Dataset, group: Dataset) -> Transform:
         note = "This CT has no rescale, so its values are not known to be HU."
     # Scanners that write "US", for unspecified, still subtract about 1024 to give HU.
     if is_hu and (not stated or (stated == "US" and intercept <= -1000)):
+        note = "Its rescale is of unspecified type, and is taken to give HU." if stated else ""
         stated = "HU"
     return Transform(_unit(stated), slope, intercept, note=note)
 

@@ -62,7 +62,7 @@ def volume_image(
         image = image.replace(spacing_mm=spacing, spacing_source=f"{file_type} voxel size")
         if is_default and spacing == (1, 1):
             note = "Its 1 mm voxels are the format's default. If they are wrong, give the spacing."
-            image = image.replace(notes=(note,))
+            image = image.with_note(note)
     return with_hu_if_air(image, first_frame)
 
 

@@ -36,6 +36,9 @@ def read_nifti(path: Path) -> Image:
     is_placed = volume.header["sform_code"] or volume.header["qform_code"]
     planes = grid_planes(grid[3], grid[:3], shape[0]) if is_placed else None
     image = Image(Frames(shape, lambda index: Frame(voxels()[index])))
+    has_both = volume.header["sform_code"] and volume.header["qform_code"]
+    if has_both and not np.allclose(volume.get_qform(), volume.get_sform(), atol=0.05):
+        image = image.with_note("Its sform and qform place it differently. The sform is used.")
     return volume_image(image, path, "NIfTI", np.linalg.norm(grid[:3], axis=1), planes, first)
 
 
