@@ -36,6 +36,8 @@ class OutlinedImage:
         if (slices := np.count_nonzero(self.mask.any(axis=(1, 2)))) > 1:
             note = f"The mask spans {slices} slices, of which only frame {self.frame} is used."
             image = image.replace(notes=(*image.notes, note))
+        if gaps := np.count_nonzero(self.mask[self.frame] & ~image.measured):
+            image = image.with_note(f"Pixels of the region without a value, left out: {gaps:,}.")
         return image, self.mask[self.frame].copy()
 
 

@@ -1,5 +1,7 @@
 """Every calibration that a file states is applied, and what is assumed is said."""
 
+from dataclasses import replace
+
 import imagecodecs
 import numpy as np
 import openpyxl
@@ -7,6 +9,7 @@ import pytest
 import tifffile
 from pydicom import uid
 
+from cadgui.data.loading import OutlinedImage
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.imaging.reading import read_image
@@ -162,3 +165,11 @@ def test_a_conversion_answers_only_the_notes_about_the_unit(tmp_path):
     image = read_image(tmp_path / "a.txt")
     assert "taken as °C" in image.notes[1]
     assert convert(image, Conversion(temperature_unit="C")).notes == image.notes[:1]
+
+
+def test_padding_inside_a_region_is_counted_in_a_note(tmp_path):
+    stored = np.where(STORED < 5, 0, STORED)
+    image = read_image(write_dicom(tmp_path / "a.dcm", stored))
+    image = image.replace(header=replace(image.header, padding=(0, 0)))
+    frame, _ = OutlinedImage(image, 0, np.ones(image.shape, bool)).on_frame()
+    assert frame.notes == ("Pixels of the region without a value, left out: 5.",)
