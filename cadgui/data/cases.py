@@ -17,6 +17,8 @@ class ImageCalibration:
     spacing_mm: Spacing | None = None
     spacing_source: str = ""
     conversion: Conversion = field(default_factory=Conversion)
+    modality: str = ""
+    """DICOM's code, such as US."""
 
 
 @dataclass(frozen=True)

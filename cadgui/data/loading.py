@@ -10,7 +10,7 @@ from cadgui.arrays import Mask
 from cadgui.data.cases import Case
 from cadgui.errors import CannotAssess, InputError
 from cadgui.formats import FileError, errors_about, identify
-from cadgui.imaging.image import Image
+from cadgui.imaging.image import UNSTATED_MODALITIES, Image
 from cadgui.imaging.masks import NamedMasks, read_masks
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.scanning import scan
@@ -84,6 +84,13 @@ def load_image(case: Case) -> Image:
     """All the frames of a case's image, with its spacing and temperature conversion applied."""
     given = case.calibration
     image = convert(read_image(image_files(case)), given.conversion)
+    if given.modality:
+        if image.modality not in (*UNSTATED_MODALITIES, given.modality):
+            raise InputError(
+                f"Its `modality` is given as {given.modality}, but the file says {image.modality}. "
+                "Correct the manifest."
+            )
+        image = image.replace(modality=given.modality)
     if given.spacing_mm:
         image = image.replace(spacing_mm=given.spacing_mm, spacing_source=given.spacing_source)
     return image.replace(notes=tuple(dict.fromkeys((*image.notes, *case.notes))))

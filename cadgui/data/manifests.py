@@ -26,6 +26,7 @@ _SETTINGS = {
     "frame": "frame, from 0",
     "series": "series within the folder",
     "spacing_mm": "pixel size",
+    "modality": "modality",
     "palette": "palette",
     "colour_bar": "colour bar",
     "temperature_range": "temperature range",
@@ -38,6 +39,14 @@ _OTHER_SPELLINGS = {
     "pixel_spacing_mm": "spacing_mm",
     "pixel_size_mm": "spacing_mm",
     "color_bar": "colour_bar",
+}
+_MODALITIES = {
+    "US": "us|ultrasound|sonography|b.?mode",
+    "MG": "mg|mammo(gram|graphy)?|ffdm",
+    "CT": "ct",
+    "MR": "mri?",
+    "PT": "pe?t",
+    "TG": "tg|thermal|thermogra(m|phy)|infrared",
 }
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
@@ -108,7 +117,16 @@ def _settings(cells: dict[str, str], case: Case) -> dict[str, Any]:
         cells["temperature_unit"],
     )
     corners = _numbers(cells, "box", "x0 y0 x1 y1 in pixels", 4)
+    series = cells["series"] if case.path.is_dir() else ""
+    named = (
+        code for code, words in _MODALITIES.items() if re.fullmatch(words, cells["modality"], re.I)
+    )
+    modality = next(named, "")
     notes = {
+        "The row's `series` is not used, as its image is a file.": cells["series"] != series,
+        f"The row's `modality` is not used, as it is none of {', '.join(_MODALITIES)}.": (
+            cells["modality"] and not modality
+        ),
         "The row's `region` is not used, as it has no mask.": cells["region"] and not case.mask,
         "The row's `box` starts outside the image, and is cut there.": corners and min(corners) < 0,
     }
@@ -117,9 +135,12 @@ def _settings(cells: dict[str, str], case: Case) -> dict[str, Any]:
         "region": cells["region"] if case.mask else "",
         "box": _box(cells, "box"),
         "frame": frame and int(frame[0]),
-        "series": cells["series"] if cells["series"] and case.path.is_dir() else "",
+        "series": series,
         "calibration": ImageCalibration(
-            spacing and (spacing[0], spacing[-1]), "manifest" if spacing else "", conversion
+            spacing and (spacing[0], spacing[-1]),
+            "manifest" if spacing else "",
+            conversion,
+            modality,
         ),
     }
 
@@ -163,6 +184,8 @@ def _row(case: Case, folder: Path) -> dict[str, str]:
         return row  # the faulty cell stays as it was typed
     fields = {key: getattr(case, key) for key in ("region", "box", "frame", "series")}
     fields |= {"spacing_mm": case.calibration.spacing_mm} | asdict(case.calibration.conversion)
+    if "modality" not in own:  # Else it stays as it was typed.
+        fields["modality"] = case.calibration.modality
     for key, value in fields.items():
         if isinstance(value, tuple):
             is_square = key == "spacing_mm" and len(set(value)) == 1

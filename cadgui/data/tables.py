@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cadgui.arrays import Array
+from cadgui.arrays import Array, Mask
 from cadgui.column_names import match_columns
 from cadgui.data.columns import DIAGNOSTICS, find_column, has_role, why_no_feature
 from cadgui.data.identifiers import LIKE_IDENTIFIERS, find_identifiers, is_named_as_identifier
@@ -71,7 +71,7 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
         raise InputError("It has neither an `image` column nor any column of measurements.")
     _check_complete(sheet, sheet.columns.index(list(features)[-1]))
     values = np.column_stack([values for _, values in features.values()])
-    values[np.isinf(values)] = np.nan
+    values[np.isinf(values) | _missing_codes(values)] = np.nan
     return FeatureTable(
         [name or f"row {number}" for number, name in enumerate(sheet.text(name_column), 1)],
         known.labels if any(known.labels) else None,
@@ -83,6 +83,12 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
         (*sheet.notes, *known.notes, *_notes(sheet, column_roles, values, marks)),
         {c: sheet.text(c) for c, role in column_roles.items() if role.startswith("not used")},
     )
+
+
+def _missing_codes(values: Array) -> Mask:
+    """Where -999 or -9999 stands in a column whose other values come nowhere near it."""
+    coded = np.isin(values, (-999, -9999))
+    return coded & ~((values < -100) & ~coded).any(axis=0)
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -22,6 +22,8 @@ PALETTE_LEVEL = "palette level"
 """0 to 255 along a false-colour palette: in the order of temperature, but not degrees."""
 FALSE_COLOUR = "false colour"
 """A picture in an unknown palette. Its values mean nothing until that is inverted."""
+UNSTATED_MODALITIES = ("", "OT", "SC")
+"""None, "other" and "secondary capture"."""
 
 _AIR_HU = (-1050, -900)
 _CACHED_PIXELS = 32_000_000

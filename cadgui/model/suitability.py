@@ -4,9 +4,9 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
-from cadgui.imaging.image import Image
+from cadgui.imaging.image import UNSTATED_MODALITIES, Image
 from cadgui.model.card import Card
-from cadgui.segment.speckle import UNSTATED_MODALITIES, is_ultrasound
+from cadgui.segment.speckle import is_ultrasound
 
 _MOST_UNKNOWN = 0.5
 _MOST_OUTLYING = 0.2

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.imaging.image import GREY, Image
+from cadgui.imaging.image import GREY, UNSTATED_MODALITIES, Image
 
-UNSTATED_MODALITIES = ("", "OT", "SC")
 _LONGEST_SIDE = 512
 _BLOCK = 16
 _BLACK = 0.03

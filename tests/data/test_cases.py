@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cadgui.data.loading import load_case
+from cadgui.data.loading import load_case, load_image
 from cadgui.data.manifests import write_manifest
 from cadgui.data.roles import Roles
 from cadgui.data.sources import read_data
@@ -186,3 +186,17 @@ def test_public_manifests_open(real_data, name):
         image, mask = load_case(case).on_frame()
         assert image.unit == ("degC" if name == "dmr-ir" else "grey")
         assert mask is None if name == "dmr-ir" else 0 < mask.mean() < 0.8
+
+
+def test_a_manifests_modality_fills_in_what_a_file_does_not_say(folder):
+    write_dicom(folder / "ct.dcm", PIXELS, Modality="CT")
+    rows = "image,modality\n{0},Ultrasound\n{0},T2\nct.dcm,ct\nct.dcm,MRI"
+    named, unknown, same, other = manifest(folder, rows.format("benign/p1_2.png")).cases
+    assert [load_image(case).modality for case in (named, unknown, same)] == ["US", "", "CT"]
+    assert "`modality` is not used" in load_image(unknown).notes[0]
+    with pytest.raises(InputError, match="given as MR, but the file says CT"):
+        load_image(other)
+    write_manifest(folder / "again.csv", [named, replace(named, columns={})])
+    assert [load_image(case).modality for case in read_data(folder / "again.csv").cases] == [
+        "US"
+    ] * 2

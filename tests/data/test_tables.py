@@ -30,6 +30,7 @@ SAVED_AS = {
     "empty edges": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "header twice": CLEAN.replace("012", "id,label,area,roundness\n012"),
     "missing in words": CLEAN.replace("980,", "980,N/A"),
+    "missing as a code": CLEAN.replace("980,", "980,-999"),
     "class in capitals": CLEAN.replace("012,bénin", "012,Bénin "),
     "units": CLEAN.replace("007", ",,mm2,-\n007"),
     "percent": CLEAN.replace("0.25", "25%"),
