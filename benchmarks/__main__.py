@@ -19,6 +19,8 @@ TARGETS = {
     "nested": "searches:nested_studies",
     "tuning": "searches:tuning",
     "ibsi": "radiomics:ibsi",
+    "ibsi-3d": "radiomics:ibsi_3d",
+    "pyradiomics": "radiomics:parameter_files",
     "window": "window:responsiveness",
     "commands": "commands:start_up",
 }
@@ -33,7 +35,7 @@ GROWTH = {
 }
 BENCHMARKS = TARGETS | GROWTH
 GROUPS = {"targets": TARGETS, "growth": GROWTH}
-ONE_THREAD = ["OPENCV_FOR_THREADS_NUM"] + [
+ONE_THREAD = ["OPENCV_FOR_THREADS_NUM", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] + [
     f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")
 ]
 

@@ -15,27 +15,30 @@ REQUIREMENTS = {
     "mealpy": ["mealpy==3.0.3", "scikit-learn"],
     "niapy": ["niapy==2.0.5", "scikit-learn"],
     "pictologics": ["pictologics==0.9.0"],
+    "pyradiomics": ["--no-build-isolation", "pyradiomics==3.0.1", "numpy<2"],
 }
+BUILD_REQUIREMENTS = {"pyradiomics": ["numpy<2", "setuptools", "wheel", "versioneer"]}
 
 
 def run_peer(name: str, setup: Setup, **inputs: Any) -> dict[str, Any]:
     """The script reads its inputs from one .npz file and writes its results to another."""
     given, found = setup.folder / "given.npz", setup.folder / "found.npz"
     np.savez(given, **inputs)
-    subprocess.run([_python(name, setup), HERE / f"run_{name}.py", given, found], check=True)
+    subprocess.run([peer_python(name, setup), HERE / f"run_{name}.py", given, found], check=True)
     with np.load(found) as results:
         return dict(results)
 
 
-def _python(name: str, setup: Setup) -> Path:
+def peer_python(name: str, setup: Setup) -> Path:
     folder = HERE.parent / ".peers" / name
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    installed = folder / "-".join(REQUIREMENTS[name])
+    installed = folder / "-".join(REQUIREMENTS[name]).replace("<", "")
     if not installed.exists():
         print(f"Installing {name}", file=sys.stderr)
         base = _python_312(setup) if name == "pictologics" else sys.executable
         subprocess.run([base, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *REQUIREMENTS[name]], check=True)
+        for packages in filter(None, [BUILD_REQUIREMENTS.get(name), REQUIREMENTS[name]]):
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         installed.touch()
     return python
 

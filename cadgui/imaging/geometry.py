@@ -1,5 +1,7 @@
 """Frames in the patient's space. A plane is (first pixel's centre, row step, column step) in mm."""
 
+from math import hypot
+
 import numpy as np
 
 from cadgui.arrays import Array
@@ -20,8 +22,9 @@ def edge_markers(right: str, bottom: str) -> tuple[str, str, str, str]:
 
 
 def normal_of(plane: Array) -> Array:
-    normal = np.cross(plane[2], plane[1])
-    return normal / np.linalg.norm(normal)
+    (u, v, w), (x, y, z) = plane[2].tolist(), plane[1].tolist()
+    normal = v * z - w * y, w * x - u * z, u * y - v * x  # `numpy.cross` takes ten times as long.
+    return np.array(normal) / hypot(*normal)
 
 
 def distances(points: Array, planes: Array) -> Array:

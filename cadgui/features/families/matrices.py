@@ -4,6 +4,8 @@ The kernels see the framed levels as one flat array, in which a direction is a f
 same code serves 2D and 3D. Level 0 is outside the region.
 """
 
+from functools import cache
+
 import numba
 import numpy as np
 
@@ -11,8 +13,11 @@ from cadgui.arrays import Array
 from cadgui.features.region import Region, framed, shared
 
 kernel = numba.njit(nogil=True, cache=True)
+_ONE = np.uint64(1)
+_LOWEST_BIT = np.bitwise_count(np.arange(2**13) ^ np.arange(-1, 2**13 - 1)) - 1
 
 
+@shared
 def co_occurrence(region: Region) -> tuple[Array, Array, Array]:
     """For each direction that has pairs, their shares: by both levels, by difference, by sum."""
     return _pair_shares(region.levels.ravel(), region.places, region.steps, region.level_count)
@@ -51,97 +56,154 @@ def _pair_shares(
 
 def runs(region: Region) -> Array:
     """Runs by direction, length and level."""
-    shape = len(region.steps), max(region.levels.shape), region.level_count + 1
-    counts = np.zeros(shape, np.int32)
-    longest = _count_runs(region.levels.ravel(), region.places, region.steps, counts)
-    return counts[:, : longest + 1]
+    levels, places, steps = region.levels.ravel(), region.places, region.steps
+    reached = np.zeros((len(steps), max(region.inside.shape) + 2, region.level_count + 1), np.int32)
+    longest = _count_lengths(levels, places, steps, _alike(region), _LOWEST_BIT, reached)
+    reached[:, 1] = reached[0, 0] - reached[:, 2 : longest + 1].sum(axis=1)
+    counts = reached[:, : longest + 1] - reached[:, 1 : longest + 2]
+    counts[:, 0] = 0
+    return counts
+
+
+@shared
+def _alike(region: Region) -> Array:
+    """For each place, a bit for each direction in which the pixel before it has its level."""
+    return _compare(region.levels.ravel(), region.places, region.steps)
 
 
 @kernel
-def _count_runs(levels: Array, places: Array, steps: Array, counts: Array) -> int:
-    # The length so far of the run through each pixel. In noise, arithmetic beats branching.
-    so_far = np.zeros(len(levels), np.uint16)
-    longest = np.uint16(0)
+def _compare(levels: Array, places: Array, steps: Array) -> Array:
+    first = places[0]
+    own, bits = levels[first : places[-1] + _ONE], np.zeros(len(levels), np.uint16)
+    found = bits[first:]
     for direction in range(len(steps)):
-        step, found = steps[direction], counts[direction]
-        for place in places:
-            level = levels[place]
-            length = np.uint16(so_far[place - step] * (levels[place - step] == level) + 1)
-            so_far[place] = length
-            found[length, level] += levels[place + step] != level
+        before, bit = levels[first - steps[direction] :], np.uint16(1 << direction)
+        for i in range(len(own)):  # Over the whole box, which the compiler can vectorise.
+            found[i] |= bit if before[i] == own[i] else np.uint16(0)
+    return bits
+
+
+@kernel
+def _count_lengths(
+    levels: Array, places: Array, steps: Array, alike: Array, lowest_bit: Array, reached: Array
+) -> int:
+    """Count the runs that reach each length from 2, and under length 0 the pixels of each level."""
+    ring, longest = _ONE, 1
+    for step in steps:
+        while ring <= step:
+            ring += ring
+    # The length so far of each run through each of the latest pixels.
+    so_far, wrap = np.zeros((ring, 16), np.uint16), ring - _ONE
+    for place in places:
+        level, bits = levels[place], alike[place]
+        reached[0, 0, level] += 1
+        for each in range(16):
+            so_far[place & wrap, each] = 1
+        while bits:
+            direction = lowest_bit[bits]
+            bits = np.uint16(bits & bits - 1)
+            length = np.uint16(so_far[(place - steps[direction]) & wrap, direction] + 1)
+            so_far[place & wrap, direction] = length
+            reached[direction, length, level] += 1
             longest = max(longest, length)
-    return int(longest)
+    return longest
 
 
 def zones_by_size(region: Region) -> tuple[Array, Array]:
     """Zones by size and level, and each row's size."""
-    _, starts, levels = _zones(region)
-    return _tabulate(starts[1:] - starts[:-1], levels, region.level_count)
+    _, sizes, levels = _zones(region)
+    return _tabulate(sizes, levels, region.level_count)
 
 
 def zones_by_distance(region: Region) -> tuple[Array, Array]:
     """Zones by their least city-block distance to beyond the outline, and each row's distance."""
-    members, starts, levels = _zones(region)
+    zone_of, _, levels = _zones(region)
     outline = framed(region.drawn[region.box])
-    depths = _zone_depths(outline.ravel(), np.array(outline.strides, np.uint64), members, starts)
+    frame, row = np.array(outline.strides, np.uint64)[[0, -2]]  # The same in 2D.
+    depths = _zone_depths(outline.ravel(), frame, row, region.places, zone_of, len(levels))
     return _tabulate(depths, levels, region.level_count)
 
 
 @shared
 def _zones(region: Region) -> tuple[Array, Array, Array]:
-    """The places, zone after zone; where each zone starts, then their end; each zone's level."""
-    return _flood(region.levels.ravel().copy(), region.places, region.steps)
+    """The zone at each place, numbered as they are met; each zone's size; and its level."""
+    tables = _joining_order(tuple(map(tuple, region.directions.tolist())))
+    return _join(region.levels.ravel(), region.places, region.steps, _alike(region), *tables)
+
+
+@cache
+def _joining_order(directions: tuple[tuple[int, ...], ...]) -> tuple[Array, Array]:
+    """For each set of like neighbours: the direction of one to join, and the set still to join.
+
+    Neighbours that touch the chosen one are in its zone already, so it is the one that has most.
+    """
+    touching = {*directions, *(tuple(-d for d in each) for each in directions)}
+    covers = [
+        sum(
+            1 << i
+            for i, b in enumerate(directions)
+            if a == b or tuple(np.subtract(a, b)) in touching
+        )
+        for a in directions
+    ]
+    left = np.arange(2 ** len(directions))[:, None] & ~np.array([*covers, 0])
+    is_member = np.arange(len(left))[:, None] >> np.arange(len(covers) + 1) & 1
+    chosen = np.where(is_member, np.bitwise_count(left), 99).argmin(axis=1)
+    return chosen.astype(np.uint8), left[np.arange(len(left)), chosen].astype(np.uint16)
 
 
 @kernel
-def _flood(left: Array, places: Array, steps: Array) -> tuple[Array, Array, Array]:
-    members = np.zeros(len(places) + 1, np.uint64)
-    starts, levels = np.zeros(len(places) + 1, np.int64), np.zeros(len(places), np.uint16)
-    zones, done, end, one = 0, np.uint64(0), np.uint64(0), np.uint64(1)
-    for seed in places:
-        level = left[seed]
-        if not level:
-            continue
-        left[seed], members[end] = 0, seed
-        end += one
-        while done < end:
-            place = members[done]
-            done += one
-            for step in steps:
-                # Written without a branch, which speckle would make unpredictable.
-                for neighbour in (place - step, place + step):
-                    same = left[neighbour] == level
-                    left[neighbour] *= not same
-                    members[end] = neighbour
-                    end += np.uint64(same)
-        levels[zones] = level
-        zones += 1
-        starts[zones] = end
-    return members, starts[: zones + 1], levels[:zones]
+def _join(
+    levels: Array, places: Array, steps: Array, alike: Array, chosen: Array, left: Array
+) -> tuple[Array, Array, Array]:
+    """Union-find, in which a pixel's parent always comes before it."""
+    parent = np.empty(len(levels), np.uint32)
+    for place in places:
+        bits, root = alike[place], np.uint32(place)
+        parent[place] = root
+        while bits:
+            other = parent[place - steps[chosen[bits]]]
+            while parent[other] != other:
+                parent[other] = parent[parent[other]]
+                other = parent[other]
+            parent[max(root, other)] = min(root, other)
+            root = min(root, other)
+            bits = left[bits]
+        parent[place] = root
+    sizes, zone_levels = np.zeros(len(places), np.int64), np.empty(len(places), np.uint16)
+    zones = np.uint32(0)
+    for place in places:  # Each parent, once passed, holds its zone's number instead.
+        is_new = parent[place] == place
+        zone = zones if is_new else parent[parent[place]]
+        parent[place], zone_levels[zone] = zone, levels[place]
+        sizes[zone] += 1
+        zones = np.uint32(zones + is_new)
+    return parent, sizes[:zones], zone_levels[:zones]
 
 
 @kernel
-def _zone_depths(outline: Array, strides: Array, members: Array, starts: Array) -> Array:
-    depth = np.zeros(len(outline), np.int32)
-    for place in range(np.uint64(len(outline))):
+def _zone_depths(
+    outline: Array, frame: int, row: int, places: Array, zone_of: Array, zones: int
+) -> Array:
+    depth, last = np.zeros(len(outline), np.uint16), np.uint64(len(outline) - 1)
+    latest = 0
+    for place in range(last):
         if outline[place]:
-            least = np.int32(2**30)
-            for stride in strides:
-                least = min(least, depth[place - stride])
-            depth[place] = least + 1
-    for back in range(np.uint64(len(outline))):
-        place = np.uint64(len(outline) - 1) - back
+            latest = min(latest, np.int64(min(depth[place - row], depth[place - frame]))) + 1
+            depth[place] = latest
+        else:
+            latest = 0
+    for back in range(last):
+        place = last - back
         if outline[place]:
-            least = np.int32(2**30)
-            for stride in strides:
-                least = min(least, depth[place + stride])
-            depth[place] = min(depth[place], least + 1)
-    depths = np.zeros(len(starts) - 1, np.int64)
-    for zone in range(len(depths)):
-        least = np.int32(2**30)
-        for member in range(starts[zone], starts[zone + 1]):
-            least = min(least, depth[members[member]])
-        depths[zone] = least
+            ahead = np.int64(min(depth[place + row], depth[place + frame]))
+            latest = min(min(latest, ahead) + 1, np.int64(depth[place]))
+            depth[place] = latest
+        else:
+            latest = 0
+    depths = np.full(zones, len(outline), np.int64)
+    for place in places:
+        depths[zone_of[place]] = min(depths[zone_of[place]], depth[place])
     return depths
 
 
@@ -174,7 +236,7 @@ def neighbourhoods(region: Region) -> tuple[Array, Array, Array]:
 
 @kernel
 def _survey(levels: Array, places: Array, steps: Array, count: int) -> tuple[Array, Array, Array]:
-    first, end = places[0], places[-1] + np.uint64(1)
+    first, end = places[0], places[-1] + _ONE
     own = levels[first:end]
     present, total = np.zeros(len(own), np.uint16), np.zeros(len(own), np.uint16)
     same = np.zeros(len(own), np.uint16)

@@ -1,4 +1,4 @@
-"""The marching-cubes surface of a 3D mask (Lorensen and Cline, 1987), and its convex hull.
+"""The marching-cubes surface of a 3D mask (Lorensen and Cline, 1987).
 
 A cell is 2x2x2 voxels. Bit 4z + 2y + x of its code is set where that corner is in the mask. The
 surface's vertices are the middles of edges, kept in half voxels so that they are whole numbers.
@@ -32,7 +32,10 @@ class Mesh:
 
     @classmethod
     def of(cls, mask: Mask) -> "Mesh":
-        return cls(*_march(framed(mask).view(np.uint8)))
+        mask = framed(mask)
+        codes = _codes(mask.view(np.uint8))
+        on_surface = ((codes > 0) & (codes < 255)).nonzero()[0]
+        return cls(*_march(on_surface, codes, *mask.shape[1:]))
 
     def volume_and_area(self, spacing: Array, pivot: int | None = None) -> tuple[float, float]:
         """Where a face is ambiguous, its marked corners are kept apart, which closes the surface.
@@ -44,100 +47,34 @@ class Mesh:
         areas = np.sqrt(normals**2 @ (voxel / spacing) ** 2)
         return np.vdot(self.cells, volumes) * voxel, self.cells[:, 0] @ facets @ areas
 
-    def corners(self) -> Array:
-        """A few of the vertices, among which are all the corners of the convex hull."""
-        return _rims(_rims(_rims(self.vertices, 0), 1), 2)
 
-    def diameter_across(self, axis: int, spacing: Array) -> float:
-        """The longest chord that lies in a plane across this axis."""
-        return longest_chord(_rims(self.vertices, axis), spacing / 2, axis)
+def _codes(mask: Array) -> Array:
+    """Of the cell that starts at each voxel of a framed mask of 0 and 1. The last have none."""
+    codes = mask.ravel()
+    for axis in (2, 1, 0):
+        step = mask.strides[axis]
+        codes = codes[:-step] + codes[step:] * np.uint8(1 << (4 >> axis))
+    return codes
 
 
 @kernel
-def _march(mask: Array) -> tuple[Array, Array]:
-    frames, rows, columns = mask.shape
-    codes = np.zeros((frames - 1, rows - 1, columns - 1), np.uint8)
-    cells = np.zeros((256, 4))
-    most = 0
-    for z in range(frames - 1):
-        for y in range(rows - 1):
-            a, b, c, d = mask[z, y], mask[z, y + 1], mask[z + 1, y], mask[z + 1, y + 1]
-            row = codes[z, y]
-            for x in range(columns - 1):
-                row[x] = (a[x] + 4 * b[x] + 16 * c[x] + 64 * d[x]) + 2 * (
-                    a[x + 1] + 4 * b[x + 1] + 16 * c[x + 1] + 64 * d[x + 1]
-                )
-                most += 3 * (0 < row[x] < 255)
-    vertices, found = np.empty((most, 3), np.int64), 0
-    for z in range(frames - 1):
-        for y in range(rows - 1):
-            row = codes[z, y]
-            for x in range(columns - 1):
-                code = row[x]
-                if code == 0 or code == 255:
-                    continue
-                cells[code, 0] += 1
-                cells[code, 1] += z
-                cells[code, 2] += y
-                cells[code, 3] += x
-                for axis in range(3):  # The three edges at the cell's first corner.
-                    vertex = vertices[found]
-                    vertex[0], vertex[1], vertex[2] = 2 * z, 2 * y, 2 * x
-                    vertex[axis] += 1
-                    found += (code ^ code >> (4 >> axis)) & 1
+def _march(places: Array, codes: Array, rows: int, columns: int) -> tuple[Array, Array]:
+    cells, vertices = np.zeros((256, 4)), np.empty((3 * len(places), 3), np.int32)
+    z = y = start = found = 0
+    for place in places:
+        while place - start >= columns:  # Quicker than dividing.
+            start += columns
+            z, y = (z + 1, 0) if y + 1 == rows else (z, y + 1)
+        code, x = codes[place], place - start
+        cells[code, 0] += 1
+        cells[code, 1] += z
+        cells[code, 2] += y
+        cells[code, 3] += x
+        for axis in range(3):  # The three edges at the cell's first corner.
+            vertices[found, 0], vertices[found, 1], vertices[found, 2] = 2 * z, 2 * y, 2 * x
+            vertices[found, axis] += 1
+            found += (code ^ code >> (4 >> axis)) & 1
     return cells, vertices[:found]
-
-
-@kernel
-def _rims(points: Array, axis: int) -> Array:
-    """The corners of the points' 2D convex hull in each plane across `axis`, plane by plane."""
-    across, along = (axis + 1) % 3, (axis + 2) % 3
-    planes = lines = 0
-    for i in range(len(points)):
-        planes, lines = max(planes, points[i, axis] + 1), max(lines, points[i, across] + 1)
-    # The farthest point of each line in either direction, raised so that 0 means none.
-    ends, high = np.zeros((planes, 2, lines), np.int32), 2**20
-    for i in range(len(points)):
-        plane, line, at = points[i, axis], points[i, across], points[i, along]
-        ends[plane, 0, line] = max(ends[plane, 0, line], high + at)
-        ends[plane, 1, line] = max(ends[plane, 1, line], high - at)
-
-    rims, found = np.empty((2 * len(points), 3), np.int64), 0
-    chain = np.empty(lines, np.int64)
-    for plane in range(planes):
-        for side in range(2):  # Andrew's monotone chain.
-            end, length = ends[plane, side], 0
-            for line in range(lines):
-                if not end[line]:
-                    continue
-                while length > 1:
-                    p, q = chain[length - 2], chain[length - 1]
-                    if (end[q] - end[p]) * (line - p) > (end[line] - end[p]) * (q - p):
-                        break
-                    length -= 1
-                chain[length] = line
-                length += 1
-            for link in range(length):
-                line = chain[link]
-                rims[found, axis], rims[found, across] = plane, line
-                rims[found, along] = (end[line] - high) * (1 - 2 * side)
-                found += 1
-    return rims[:found]
-
-
-@kernel
-def longest_chord(points: Array, scale: Array, axis: int) -> float:
-    """Between any two points, or with an `axis` from 0, two in one of `_rims`' planes."""
-    longest = 0.0
-    for i in range(len(points)):
-        for j in range(i + 1, len(points)):
-            if axis >= 0 and points[i, axis] != points[j, axis]:
-                break
-            square = 0.0
-            for k in range(3):
-                square += ((points[i, k] - points[j, k]) * scale[k]) ** 2
-            longest = max(longest, square)
-    return longest**0.5
 
 
 @cache

@@ -6,24 +6,23 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.features.families.formulas import named, ratio
+from cadgui.features.families.hull import corners_of, diameter, hull_volume_and_area
 from cadgui.features.families.matrices import kernel
-from cadgui.features.families.mesh import Mesh, longest_chord
+from cadgui.features.families.mesh import Mesh
 from cadgui.features.region import Region
 
 
 def morphology(region: Region) -> dict[str, float]:
-    from scipy.spatial import ConvexHull  # Slow to import, and pyradiomics' shape has no hull.
-
     outline, values = np.ascontiguousarray(region.drawn[region.box]), region.values
     is_scaled = not isnan(sum(region.spacing))
     spacing = np.array(region.spacing if is_scaled else (1.0, 1.0, 1.0))
     mesh, voxel = Mesh.of(outline), spacing[0] * spacing[1] * spacing[2]
     volume, area = mesh.volume_and_area(spacing)
-    corners = mesh.corners()
-    hull = ConvexHull(corners * (spacing / 2))
+    corners = corners_of(mesh)
+    hull_volume, hull_area = hull_volume_and_area(mesh, corners, spacing)
     voxels, centre, covariance = moments(outline, spacing)
     least, minor, major = axis_lengths(covariance * voxels / max(voxels - 1, 1))
-    weighted = _moments(region.inside, values)[0].tolist()
+    weighted = _weighted_sums(region.inside, values)
     shift = [ratio(weighted[1 + axis], weighted[0]) * spacing[axis] for axis in range(3)] - centre
     x, y, z = (outline.shape * spacing).tolist()
     a, b, c = major / 2, minor / 2, least / 2
@@ -39,7 +38,7 @@ def morphology(region: Region) -> dict[str, float]:
         "sphericity": sphericity,
         "asphericity": 1 / sphericity - 1,
         "com": sqrt(shift @ shift),
-        "diam": longest_chord(corners, spacing / 2, -1),
+        "diam": diameter(corners, spacing),
         "pca_maj_axis": major,
         "pca_min_axis": minor,
         "pca_least_axis": least,
@@ -49,8 +48,8 @@ def morphology(region: Region) -> dict[str, float]:
         "area_dens_aabb": area / (2 * (x * y + y * z + z * x)),
         "vol_dens_aee": ratio(volume, 4 / 3 * pi * a * b * c),
         "area_dens_aee": ratio(area, _ellipsoid_area(a, b, c)),
-        "vol_dens_conv_hull": volume / hull.volume,
-        "area_dens_conv_hull": area / hull.area,
+        "vol_dens_conv_hull": volume / hull_volume,
+        "area_dens_conv_hull": area / hull_area,
         "integ_int": volume * weighted[0] / len(values),
     }
     return named("morph", features, features.values() if is_scaled else [nan] * len(features))
@@ -69,8 +68,8 @@ def _ellipsoid_area(a: float, b: float, c: float) -> float:
 
 def moments(mask: Mask, spacing: Array) -> tuple[int, Array, Array]:
     """A 3D mask's number of voxels, its centre, and the population covariance of its voxels."""
-    voxels = int(np.count_nonzero(mask))
-    sums = _moments(mask, np.ones(voxels)) / voxels
+    sums = _products(mask.view(np.uint8))
+    voxels, sums = int(sums[0, 0]), sums / sums[0, 0]
     centre = sums[0, 1:]
     covariance = (sums[1:, 1:] - centre * centre[:, None]) * spacing * spacing[:, None]
     return voxels, centre * spacing, covariance
@@ -83,18 +82,15 @@ def axis_lengths(covariance: Array) -> list[float]:
 
 
 @kernel
-def _moments(mask: Mask, weights: Array) -> Array:
-    """(4, 4) weighted sums of the products of 1, z, y and x over the marked voxels."""
-    sums, done = np.zeros((4, 4)), 0
+def _products(mask: Array) -> Array:
+    """(4, 4) sums of the products of 1, z, y and x over the marked voxels."""
+    sums = np.zeros((4, 4), np.int64)
     for z in range(mask.shape[0]):
         for y in range(mask.shape[1]):
-            plain = first = second = 0.0
+            plain = first = second = 0
             for x in range(mask.shape[2]):
-                if mask[z, y, x]:
-                    plain += weights[done]
-                    first += weights[done] * x
-                    second += weights[done] * x * x
-                    done += 1
+                at = x * np.int64(mask[z, y, x])
+                plain, first, second = plain + np.int64(mask[z, y, x]), first + at, second + at * at
             row = (1, z, y)
             for i in range(3):
                 for j in range(3):
@@ -102,6 +98,22 @@ def _moments(mask: Mask, weights: Array) -> Array:
                 sums[i, 3] = sums[3, i] = sums[i, 3] + first * row[i]
             sums[3, 3] += second
     return sums
+
+
+@kernel
+def _weighted_sums(mask: Mask, weights: Array) -> tuple[float, float, float, float]:
+    """Of 1, z, y and x over the marked voxels, each of which has a weight."""
+    total = along_z = along_y = along_x = 0.0
+    done = np.uint64(0)
+    for z in range(mask.shape[0]):
+        for y in range(mask.shape[1]):
+            row = 0.0
+            for x in range(mask.shape[2]):
+                if mask[z, y, x]:
+                    row, along_x = row + weights[done], along_x + weights[done] * x
+                    done += np.uint64(1)
+            total, along_z, along_y = total + row, along_z + row * z, along_y + row * y
+    return total, along_z, along_y, along_x
 
 
 def autocorrelation(region: Region) -> dict[str, float]:

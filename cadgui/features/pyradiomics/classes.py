@@ -11,8 +11,9 @@ from cadgui.arrays import Array, Mask
 from cadgui.errors import CannotAssess
 from cadgui.features.families import matrices, texture
 from cadgui.features.families.formulas import entropy, named, ratio
+from cadgui.features.families.hull import corners_of, diameter, diameter_across
 from cadgui.features.families.intensity import statistics
-from cadgui.features.families.mesh import Mesh, longest_chord
+from cadgui.features.families.mesh import Mesh
 from cadgui.features.families.morphology import axis_lengths, moments
 from cadgui.features.families.shape import shape
 from cadgui.features.pyradiomics.grid import check_size, prepare_image, resegmented
@@ -90,15 +91,20 @@ class _Binned(Region):
 
     @cached_property
     def directions(self) -> Array:
-        """Only those in which voxels have neighbours, and with `force2D` those in its plane."""
+        """Only those in which two voxels line up, and with `force2D` those in its plane."""
         every, inside = directions(self.mask.ndim), self.inside
         if self.settings.force2D and self.settings.force2Ddimension < inside.ndim:
             every = every[every[:, self.settings.force2Ddimension] == 0]
-        parts = {-1: slice(None, -1), 0: slice(None), 1: slice(1, None)}
-        pairs = (
-            [tuple(parts[way * d] for d in step) for way in (1, -1)] for step in every.tolist()
-        )
-        return every[[bool((inside[one] & inside[other]).any()) for one, other in pairs]]
+        return every[[_line_up(inside, step) for step in every.tolist()]]
+
+
+def _line_up(mask: Mask, step: list[int]) -> bool:
+    parts = {-1: slice(None, -1), 0: slice(None), 1: slice(1, None)}
+    if (mask[tuple(parts[d] for d in step)] & mask[tuple(parts[-d] for d in step)]).any():
+        return True
+    voxels = np.argwhere(mask)
+    lines = voxels - np.outer(voxels[:, step.index(1)], step)
+    return len(np.unique(lines, axis=0)) < len(lines)
 
 
 def _shape(outline: Mask, spacing: Array) -> dict[str, float]:
@@ -118,10 +124,10 @@ def _shape(outline: Mask, spacing: Array) -> dict[str, float]:
         "comp_1": volume / sqrt(pi * area**3),
         "comp_2": sphericity**3,
         "sph_dispr": 1 / sphericity,
-        "diam": longest_chord(mesh.corners(), spacing / 2, -1),
-        "diam_axial": mesh.diameter_across(0, spacing),
-        "diam_coronal": mesh.diameter_across(1, spacing),
-        "diam_sagittal": mesh.diameter_across(2, spacing),
+        "diam": diameter(corners_of(mesh), spacing),
+        "diam_axial": diameter_across(mesh, 0, spacing),
+        "diam_coronal": diameter_across(mesh, 1, spacing),
+        "diam_sagittal": diameter_across(mesh, 2, spacing),
         "pca_maj_axis": major,
         "pca_min_axis": minor,
         "pca_least_axis": least,
@@ -162,11 +168,12 @@ def _first_order(region: _Binned) -> dict[str, float]:
 
 
 def _glcm(region: _Binned) -> dict[str, float]:
-    if not len(region.directions):
+    shares = matrices.co_occurrence(region)
+    if not len(shares[0]):
         return {}
     features = texture.glcm(region)
     if "MCC" in region.wanted:
-        features["cm_max_corr"] = _maximal_correlation(matrices.co_occurrence(region)[0])
+        features["cm_max_corr"] = _maximal_correlation(shares[0])
     return features
 
 
