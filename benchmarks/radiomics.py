@@ -113,8 +113,8 @@ def parameter_files(setup: Setup) -> Iterator[Comparison]:
         theirs.unlink(missing_ok=True)
         command = "-m", "cadgui", "extract", manifest, "--recipe", file, "--out", ours
         seconds = _processor_seconds(sys.executable, *command)
-        command = "-m", "radiomics", batch, "-p", file, "-f", "csv", "-o", theirs
-        peer_seconds = _processor_seconds(peer_python("pyradiomics", setup), *command)
+        peer = peer_python("pyradiomics", setup).with_name("pyradiomics")
+        peer_seconds = _processor_seconds(peer, batch, "-p", file, "-f", "csv", "-o", theirs)
         values = [_columns(path, names) for path in (ours, theirs)]
         close = np.isclose(*values, rtol=0.01, atol=0)[np.isfinite(values[1])]
         yield Comparison(

@@ -117,6 +117,9 @@ class Recipe(BaseModel):
         others = ["dimensions = 3"] * self.is_3d + steps
         if others and (clash := [name for name in _FOR_PICTURES if name in given]):
             raise ValueError(f"{clash[0]} cannot be combined with {others[0]}")
+        for family in self.families.keys() & FAMILIES.keys() if steps else ():
+            if "surround" in FAMILIES[family].tags:
+                raise ValueError(f"the family {family} cannot be combined with {steps[0]}")
         if self.is_3d and self.region != "outline":
             raise ValueError("dimensions = 3 measures an outline; remove region")
         if isinstance(self.resample_mm, tuple) and len(self.resample_mm) != axes:
@@ -174,9 +177,8 @@ def load_recipe(source: Recipe | str | Path) -> Recipe:
         )
     if path.suffix.lower() in SUFFIXES:
         summary = f"The features of the pyradiomics parameter file {path.name}"
-        return Recipe(
-            name=path.stem, summary=summary, dimensions=3, pyradiomics=read_parameters(path)
-        )
+        fields = {"name": path.stem, "summary": summary, "pyradiomics": read_parameters(path)}
+        return Recipe.model_validate(fields | {"dimensions": 3})
     recipe = _read(path)
     for family, settings in recipe.families.items():
         _check_parameters(family, settings.parameters)

@@ -200,9 +200,9 @@ def span_of(mask: Mask) -> tuple[slice, ...]:
     """What a 2D or 3D mask spans along each axis."""
     frames: tuple[slice, ...] = ()
     if mask.ndim == 3:
-        marked = mask.any(axis=(1, 2)).nonzero()[0].tolist() or [0]
+        marked = np.flatnonzero(mask.any(axis=(1, 2))).tolist() or [0]
         frames = (slice(marked[0], marked[-1] + 1),)
-        mask = mask[frames].any(axis=0)
+        mask = np.asarray(mask[frames].any(axis=0))
     x0, y0, x1, y1 = bounding_box(mask)
     return *frames, slice(y0, y1), slice(x0, x1)
 

@@ -26,6 +26,8 @@ UNSTATED_MODALITIES = ("", "OT", "SC")
 """None, "other" and "secondary capture"."""
 
 _AIR_HU = (-1050, -900)
+_LUNG_HU = (-1050, -500)
+_NEVER_HU = (-1900, -1300)  # Between air and a scanner's padding. Signed MR has such values.
 _CACHED_PIXELS = 32_000_000
 
 
@@ -153,14 +155,17 @@ class Image:
         return f"Image(shape={self.shape}, unit={self.unit!r}, spacing_mm={self.spacing_mm})"
 
 
-def with_hu_if_air(image: Image, first_frame: Array) -> Image:
-    """For formats that state no unit: the image as CT, with a note, if it shows air near -1000."""
-    if (
-        image.unit != GREY
-        or np.mean((first_frame > _AIR_HU[0]) & (first_frame < _AIR_HU[1])) <= 0.05
-    ):
+def with_hu_if_air(image: Image, sample: Array) -> Image:
+    """For formats that state no unit: as CT, with a note, if a sample shows air or lung."""
+
+    def share(limits: tuple[int, int]) -> float:
+        return np.count_nonzero((sample > limits[0]) & (sample < limits[1])) / sample.size
+
+    if image.unit != GREY:
         return image
-    note = "The file gives no unit. Air is near -1000, so values are taken as HU."
+    if share(_AIR_HU) <= 0.05 and (share(_LUNG_HU) <= 0.05 or share(_NEVER_HU) > 0.002):
+        return image
+    note = "The file gives no unit. It seems to show air or lung, so values are taken as HU."
     return image.replace(unit="HU", modality="CT").with_note(note)
 
 

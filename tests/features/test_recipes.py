@@ -38,6 +38,7 @@ def test_a_users_recipe_as_notepad_saves_it(tmp_path, lesion):
         ("[families.sfta]\nnt = 4", "no parameter 'nt'.*thresholds"),
         ("[families.ltp]\nthresholds = 9", "thresholds.*8"),
         ("[families.ltp]\nthresholds = 'two'", "thresholds.*integer"),
+        ("resample_mm = 1\n[families.ultrasound]", "ultrasound cannot be combined"),
         ("[families.morphology]", "morphology needs dimensions = 3"),
         ("dimensions = 3\n[families.ltp]", "ltp needs dimensions = 2"),
         ("dimensions = 3\ncopies = 2\n[families.glcm]", "copies cannot be combined"),

@@ -1,9 +1,11 @@
+import nibabel
 import numpy as np
 import pytest
 
 from cadgui.errors import CannotAssess
 from cadgui.imaging.header import Header
 from cadgui.imaging.image import Image
+from cadgui.imaging.reading import read_image
 from cadgui.imaging.voxels import is_volume, voxel_size
 
 
@@ -41,3 +43,13 @@ def test_other_stacks_are_refused_with_the_cause(image, cause):
 
 def test_an_even_part_of_an_uneven_series_has_its_own_size():
     assert voxel_size(stack([0, 5, 10, 11, 12, 13]), slice(2, 6))[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "unit"), [(-750, 60, "HU"), (0, 800, "grey"), (400, 100, "grey")]
+)
+def test_a_crop_of_lung_without_air_is_still_ct(tmp_path, mean, sd, unit):
+    values = np.random.default_rng(0).normal(mean, sd, (20, 20, 4)).astype(np.int16)
+    values[:, :, 0] = 40
+    nibabel.save(nibabel.Nifti1Image(values, np.diag([0.7, 0.7, 2, 1])), tmp_path / "crop.nii")
+    assert read_image(tmp_path / "crop.nii").unit == unit

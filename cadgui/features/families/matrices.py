@@ -5,6 +5,7 @@ same code serves 2D and 3D. Level 0 is outside the region.
 """
 
 from functools import cache
+from typing import Any
 
 import numba
 import numpy as np
@@ -105,7 +106,7 @@ def _count_lengths(
             length = np.uint16(so_far[(place - steps[direction]) & wrap, direction] + 1)
             so_far[place & wrap, direction] = length
             reached[direction, length, level] += 1
-            longest = max(longest, length)
+            longest = max(longest, int(length))
     return longest
 
 
@@ -185,22 +186,23 @@ def _join(
 def _zone_depths(
     outline: Array, frame: int, row: int, places: Array, zone_of: Array, zones: int
 ) -> Array:
+    """A sweep forwards, then one backwards, each allowing for the neighbours that it has passed."""
     depth, last = np.zeros(len(outline), np.uint16), np.uint64(len(outline) - 1)
-    latest = 0
+    latest: Any = np.uint16(0)
     for place in range(last):
         if outline[place]:
-            latest = min(latest, np.int64(min(depth[place - row], depth[place - frame]))) + 1
+            latest = np.uint16(min(latest, min(depth[place - row], depth[place - frame])) + 1)
             depth[place] = latest
         else:
-            latest = 0
+            latest = np.uint16(0)
     for back in range(last):
-        place = last - back
-        if outline[place]:
-            ahead = np.int64(min(depth[place + row], depth[place + frame]))
-            latest = min(min(latest, ahead) + 1, np.int64(depth[place]))
-            depth[place] = latest
+        at = last - back
+        if outline[at]:
+            ahead = min(depth[at + row], depth[at + frame])
+            latest = min(np.uint16(min(latest, ahead) + 1), depth[at])
+            depth[at] = latest
         else:
-            latest = 0
+            latest = np.uint16(0)
     depths = np.full(zones, len(outline), np.int64)
     for place in places:
         depths[zone_of[place]] = min(depths[zone_of[place]], depth[place])

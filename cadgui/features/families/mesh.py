@@ -97,7 +97,7 @@ def _table(pivot: int | None) -> tuple[Array, Array, Array]:
     np.add.at(volumes, codes, np.column_stack([np.vecdot(a, normals), normals]) / 3)
     kinds, kind_of = np.unique(abs(normals), axis=0, return_inverse=True)
     facets = np.zeros((256, len(kinds)))
-    np.add.at(facets, (codes, kind_of.ravel()), 1)
+    np.add.at(facets, (np.array(codes), kind_of.ravel()), 1)
     return volumes, facets, kinds
 
 

@@ -24,7 +24,7 @@ def morphology(region: Region) -> dict[str, float]:
     least, minor, major = axis_lengths(covariance * voxels / max(voxels - 1, 1))
     weighted = _weighted_sums(region.inside, values)
     shift = [ratio(weighted[1 + axis], weighted[0]) * spacing[axis] for axis in range(3)] - centre
-    x, y, z = (outline.shape * spacing).tolist()
+    x, y, z = (spacing * outline.shape).tolist()
     a, b, c = major / 2, minor / 2, least / 2
     sphericity = (36 * pi * volume**2) ** (1 / 3) / area
     features = {
@@ -89,8 +89,8 @@ def _products(mask: Array) -> Array:
         for y in range(mask.shape[1]):
             plain = first = second = 0
             for x in range(mask.shape[2]):
-                at = x * np.int64(mask[z, y, x])
-                plain, first, second = plain + np.int64(mask[z, y, x]), first + at, second + at * at
+                at = x if mask[z, y, x] else 0
+                plain, first, second = plain + (mask[z, y, x] > 0), first + at, second + at * at
             row = (1, z, y)
             for i in range(3):
                 for j in range(3):

@@ -5,8 +5,12 @@ from cadgui.registry import Entry, Registry
 _BOTH = ("2d", "3d")
 
 
-def _family(summary: str, target: str, tags: tuple[str, ...] = ("2d",)) -> Entry:
-    """The tags give its dimensions. One of "shape" is not measured again after each filter."""
+def _family(summary: str, target: str, tags: tuple[str, ...] = ("2d", "surround")) -> Entry:
+    """The tags give its dimensions, and what processing must allow for.
+
+    A "shape" family is not measured again after each filter. A "surround" family looks beyond
+    the region's box, which is all that processing keeps.
+    """
     return Entry(summary, f"cadgui.features.families.{target}", tags)
 
 
@@ -32,9 +36,9 @@ FAMILIES = Registry(
         "gldzm": _family("Depth of the zones below the outline", "texture:gldzm", _BOTH),
         "ngtdm": _family("Differences from the neighbourhood's mean", "texture:ngtdm", _BOTH),
         "ngldm": _family("Neighbours of the same grey level", "texture:ngldm", _BOTH),
-        "sfta": _family("Fractal analysis of borders between grey bands", "fractal:sfta"),
-        "ltp": _family("Histograms of local ternary patterns", "ltp:ltp"),
-        "fractal": _family("Border and box-counting dimensions", "fractal:fractal"),
+        "sfta": _family("Fractal analysis of borders between grey bands", "fractal:sfta", ("2d",)),
+        "ltp": _family("Histograms of local ternary patterns", "ltp:ltp", ("2d",)),
+        "fractal": _family("Border and box-counting dimensions", "fractal:fractal", ("2d",)),
         "tensor": _family(
             "Grey and local fractal dimension on a square grid", "fractal:tensor", _BOTH
         ),

@@ -154,7 +154,7 @@ def _first_order(region: _Binned) -> dict[str, float]:
     values, counts = region.tally
     features = statistics(values, counts)
     shares = np.bincount(region.discretise(values), counts) / region.values.size
-    energy = counts @ (values + region.settings.voxelArrayShift) ** 2
+    energy = float(counts @ (values + region.settings.voxelArrayShift) ** 2)
     features |= {
         "energy": energy,
         "total_energy": energy * prod(region.spacing),
@@ -162,7 +162,7 @@ def _first_order(region: _Binned) -> dict[str, float]:
         "sd": sqrt(features["var"]),
         "plain_kurt": features["kurt"] + 3 if features["var"] else 0,
         "entropy": float(entropy(shares)),
-        "uniformity": shares @ shares,
+        "uniformity": float(shares @ shares),
     }
     return named("stat", features, features.values())
 

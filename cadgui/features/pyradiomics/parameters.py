@@ -20,34 +20,34 @@ _INTERPOLATORS = {1: "sitkNearestNeighbor", 2: "sitkLinear"}
 class ExtractorSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    label: int = Field(1, gt=0)
-    minimumROIDimensions: int = Field(2, ge=1, le=3)
-    minimumROISize: int | None = Field(None, gt=0)
+    label: int = Field(default=1, gt=0)
+    minimumROIDimensions: int = Field(default=2, ge=1, le=3)
+    minimumROISize: int | None = Field(default=None, gt=0)
     normalize: bool = False
     normalizeScale: _Positive = 1
     removeOutliers: _Positive | None = None
     resampledPixelSpacing: tuple[Annotated[float, Field(ge=0)], ...] | None = Field(
-        None, min_length=2, max_length=3
+        default=None, min_length=2, max_length=3
     )
     interpolator: Literal["sitkNearestNeighbor", "sitkLinear", "sitkBSpline"] | None = "sitkBSpline"
-    padDistance: int = Field(5, ge=0)
+    padDistance: int = Field(default=5, ge=0)
     preCrop: bool = False
-    resegmentRange: tuple[float, ...] | None = Field(None, min_length=1, max_length=2)
+    resegmentRange: tuple[float, ...] | None = Field(default=None, min_length=1, max_length=2)
     resegmentMode: Literal["absolute", "relative", "sigma"] = "absolute"
     resegmentShape: bool = False
 
     sigma: tuple[Annotated[int | float, Field(gt=0, le=100)], ...] = ()
     """Whole numbers stay whole, because they are spelt so in the columns' names."""
     wavelet: WaveletName = "coif1"
-    start_level: int = Field(0, ge=0, le=8)
-    level: int = Field(1, ge=1, le=8)
+    start_level: int = Field(default=0, ge=0, le=8)
+    level: int = Field(default=1, ge=1, le=8)
     gradientUseSpacing: bool = True
 
     binWidth: _Positive = 25
-    binCount: int | None = Field(None, gt=0)
+    binCount: int | None = Field(default=None, gt=0)
     voxelArrayShift: float = 0
     force2D: bool = False
-    force2Ddimension: int = Field(0, ge=0, le=2)
+    force2Ddimension: int = Field(default=0, ge=0, le=2)
 
     # Only their defaults are followed.
     distances: tuple[Literal[1]] = (1,)

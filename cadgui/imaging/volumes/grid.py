@@ -24,6 +24,11 @@ def volume_shape(sizes: Sequence[int]) -> tuple[int, int, int]:
     return frames, rows, columns
 
 
+def sampled_frames(shape: tuple[int, ...]) -> slice:
+    """The first frames, from which the unit is judged: one of a whole scan, all of a small crop."""
+    return slice(max(1, 512**2 // (shape[1] * shape[2])))
+
+
 def grid_planes(origin: Array, steps: Array, frames: int) -> Array:
     """Each frame's plane, from the first voxel and the steps along i, j and k, in 2D or 3D."""
     start, axes = np.zeros(3), np.eye(3)
@@ -41,7 +46,7 @@ def volume_image(
     file_type: str,
     sizes_mm: Array | None,
     planes: Array | None,
-    first_frame: Array,
+    sample: Array,
     is_flat: bool = False,
 ) -> Image:
     """Add the geometry to `voxels`. `sizes_mm` are along i, j and k; a flat file has no sides."""
@@ -63,7 +68,7 @@ def volume_image(
         if is_default and spacing == (1, 1):
             note = "Its 1 mm voxels are the format's default. If they are wrong, give the spacing."
             image = image.with_note(note)
-    return with_hu_if_air(image, first_frame)
+    return with_hu_if_air(image, sample)
 
 
 def data_file(header: Path, name: str) -> Path:

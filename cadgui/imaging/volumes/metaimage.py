@@ -14,6 +14,7 @@ from cadgui.imaging.volumes.grid import (
     SEVERAL_VALUES,
     data_file,
     grid_planes,
+    sampled_frames,
     volume_image,
     volume_shape,
 )
@@ -48,7 +49,8 @@ def read_metaimage(path: Path) -> Image:
         steps = (turn.reshape(axes, axes) if turn.size else np.eye(axes)) * sizes[:axes, None]
         planes = grid_planes(origin[:3], steps[:3, :3], shape[0])
     stated = sizes if sizes.size else None
-    return volume_image(Image(voxels), path, "MetaImage", stated, planes, voxels[0], axes < 3)
+    sample = voxels[sampled_frames(voxels.shape)]
+    return volume_image(Image(voxels), path, "MetaImage", stated, planes, sample, axes < 3)
 
 
 def detached_file(path: Path) -> Path | None:

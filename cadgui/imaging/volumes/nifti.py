@@ -11,7 +11,13 @@ from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.formats import errors_about, open_unpacked
 from cadgui.imaging.image import Frame, Frames, Image
-from cadgui.imaging.volumes.grid import SEVERAL_VALUES, grid_planes, volume_image, volume_shape
+from cadgui.imaging.volumes.grid import (
+    SEVERAL_VALUES,
+    grid_planes,
+    sampled_frames,
+    volume_image,
+    volume_shape,
+)
 
 _UNITS_MM = {"meter": 1000, "micron": 0.001}
 
@@ -22,7 +28,9 @@ def read_nifti(path: Path) -> Image:
         shape = volume_shape(volume.shape)
         if volume.get_data_dtype().kind not in "uif":
             raise InputError(SEVERAL_VALUES)
-        first = np.asarray(volume.dataobj[:, :, :1] if volume.ndim > 2 else volume.dataobj)
+        first = np.asarray(
+            volume.dataobj[:, :, sampled_frames(shape)] if volume.ndim > 2 else volume.dataobj
+        )
 
     @cache
     def voxels() -> Array:

@@ -19,6 +19,7 @@ from cadgui.imaging.volumes.grid import (
     SEVERAL_VALUES,
     data_file,
     grid_planes,
+    sampled_frames,
     volume_image,
     volume_shape,
 )
@@ -37,7 +38,8 @@ def read_nrrd(path: Path) -> Image:
     sizes, planes = _geometry(fields, len(voxels))
     unit = str(fields.get("sample units", "")).strip('"')
     image = Image(voxels, "HU", modality="CT") if unit.upper() == "HU" else Image(voxels)
-    return volume_image(image, path, "NRRD", sizes, planes, voxels[0], fields["dimension"] < 3)
+    sample = voxels[sampled_frames(voxels.shape)]
+    return volume_image(image, path, "NRRD", sizes, planes, sample, fields["dimension"] < 3)
 
 
 def read_segments(path: Path) -> tuple[list[MaskRegion], Array | None] | None:
