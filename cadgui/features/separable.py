@@ -46,7 +46,9 @@ def convolution_matrix(kernel: Array, outputs: slice, size: int, boundary: Bound
 
 def inputs_of(*terms: Sequence[Array]) -> tuple[slice, ...]:
     """The box of values that these sets of matrices, one for each axis, draw on."""
-    used = (np.vstack(matrices).any(axis=0).nonzero()[0] for matrices in zip(*terms, strict=True))
+    used = (
+        np.flatnonzero(np.vstack(matrices).any(axis=0)) for matrices in zip(*terms, strict=True)
+    )
     return tuple(slice(int(each[0]), int(each[-1]) + 1) for each in used)
 
 

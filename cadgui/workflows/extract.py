@@ -22,7 +22,7 @@ def extract_table(
     known = [name for name in ("patient", "label") if any(getattr(c, name) for c in source.cases)]
     rows, statuses = [], []
     for case, outcome in zip(source.cases, outcomes, strict=True):
-        features, notes = dict.fromkeys(names), ()
+        features, notes = dict.fromkeys(names), tuple[str, ...]()
         if isinstance(outcome, CaseFeatures):
             features = dict(zip(names, outcome.values[0].tolist(), strict=True))
             notes = outcome.notes
