@@ -34,7 +34,7 @@ def data_cautions(dataset: Dataset) -> Iterator[str]:
     yield from summarise_warnings(about.warnings, total)
     missing = ~np.isfinite(dataset.values)
     if missing.any():
-        rows, columns = (np.count_nonzero(missing.any(axis)) for axis in (1, 0))
+        rows, columns = (int(missing.any(axis).sum()) for axis in (1, 0))
         yield (
             f"Values are missing or infinite in {rows:,} of {total:,} cases and in "
             f"{counted(columns, 'feature')}. The training median stands in for them."
@@ -78,7 +78,7 @@ def target_shortfall(results: StudyResults, arm: ArmResult) -> str:
     # A new positive case falls below the lowest of m with probability 1 / (m + 1).
     if target > (most := positives / (positives + 1)) + 1e-9:
         return (
-            f"{aim} cannot be reached: a threshold set on {positives} positive training cases "
+            f"{aim} cannot be reached on new cases: a threshold set on {positives} positive ones "
             f"promises at most {most:.1%}. The test folds gave {found:.1%}."
         )
     return f"{aim} was not reached: the test folds gave {found:.1%}." * (found < target)

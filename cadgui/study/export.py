@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from cadgui.files import write_csv
 from cadgui.guard import header_of
@@ -45,7 +46,7 @@ def write_tables(results: StudyResults, folder: Path) -> None:
             (folder / f"{name}.csv").unlink(missing_ok=True)
 
 
-def _warnings(results: StudyResults) -> Iterator[Row]:
+def _warnings(results: StudyResults) -> Iterator[dict[str, Any]]:
     """The study's, and then each case's."""
     about = results.dataset.description
     findings = [finding.text for finding in about.audit.findings] if about.audit else []
