@@ -20,6 +20,8 @@ from cadgui.limits import MAX_TEXT_BYTES
 
 _Shape = dict[str, Any]
 _WITH_AREA = ("polygon", "oriented_rectangle", "rectangle", "circle", "mask")
+_ERASERS = ("_background_", "__ignore__")
+"""labelme's own labels, whose shapes cut holes in those drawn before them."""
 
 
 def holds_picture(path: Path) -> bool:
@@ -42,14 +44,14 @@ def read_shapes(path: Path, image: Image) -> list[MaskRegion]:
             f"It was drawn on a picture of {width} x {height} pixels, but its image is {columns} x "
             f"{rows}. Check that they belong together."
         )
-    groups = defaultdict(list)
-    for shape in saved["shapes"]:
-        if _kind(shape) in _WITH_AREA:
-            groups[
-                str(shape.get("label") or "").strip() or "unnamed", shape.get("group_id")
-            ].append(shape)
+    groups: dict[tuple[str, Any], list[_Shape]] = defaultdict(list)
+    areas = [shape for shape in saved["shapes"] if _kind(shape) in _WITH_AREA]
+    for shape in areas:
+        label = str(shape.get("label") or "").strip() or "unnamed"
+        for key in list(groups) if label in _ERASERS else [(label, shape.get("group_id"))]:
+            groups[key].append(shape)
     notes = []
-    if left_out := len(saved["shapes"]) - sum(map(len, groups.values())):
+    if left_out := len(saved["shapes"]) - len(areas):
         if not groups:
             raise InputError("It has only points and lines, which enclose nothing. Draw polygons.")
         notes.append(f"Points and lines in the mask file that are left out: {left_out}.")
@@ -84,13 +86,18 @@ def _kind(shape: _Shape) -> str:
 
 def _fill(shapes: list[_Shape], size: tuple[int, int], file_notes: list[str]) -> NotedMask:
     mask, notes = np.zeros(size, bool), list(file_notes)
+    joined = 0
     for shape in shapes:
         roi = _roi(shape)
+        if str(shape.get("label")).strip() in _ERASERS:
+            mask &= ~roi.mask(size)
+            continue
+        joined += 1
         mask |= roi.mask(size)
         if any(np.any((loop < -1) | (loop > np.add(size[::-1], 1))) for loop in roi.contours()):
             notes.append("The outline reaches past the image's edge, and is cut off there.")
-    if len(shapes) > 1:
-        notes.append(f"The region joins {len(shapes)} shapes that have the same label.")
+    if joined > 1:
+        notes.append(f"The region joins {joined} shapes that have the same label.")
     return NotedMask(mask[None], tuple(dict.fromkeys(notes)))
 
 

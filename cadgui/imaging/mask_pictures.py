@@ -21,6 +21,8 @@ _WHITES = (255, 65535)
 def picture_regions(samples: Samples, outlined_in_place: bool = False) -> list[MaskRegion]:
     """A picture that is `outlined_in_place` is also the image to be measured."""
     values, table = samples.values, samples.colour_table
+    if samples.is_jpeg and 0 < values.max() < _SOFT_RANGE:
+        raise InputError("JPEG has changed its small label numbers. Save the original as PNG.")
     if table is not None:
         if _holds_labels(values, table):
             return [_label(values, level) for level in _levels(values) if level]

@@ -35,6 +35,7 @@ class Samples:
     """(entries, 3) RGB, where the values are indices."""
     software: str = ""
     notes: tuple[str, ...] = ()
+    is_jpeg: bool = False
 
     def turned(self, orientation: int) -> "Samples":
         return replace(self, values=np.stack([upright(it, orientation) for it in self.values]))
@@ -82,14 +83,14 @@ def read_samples(source: Path | BytesIO) -> Samples:
     """The picture's one frame, upright."""
     with open_picture(source) as picture:
         values, exif = _stored_values(picture, source), picture.getexif()
-        table = None
+        table, is_jpeg = None, picture.format == "JPEG"
         if picture.mode == "P":
             table = np.zeros((256, 3), np.uint8)
             colours = np.reshape(picture.getpalette() or [], (-1, 3))
             table[: len(colours)] = colours
     orientation = exif.get(ORIENTATION_TAG)
     values = upright(values, orientation or 1)[None]
-    return Samples(values, orientation, table, str(exif.get(SOFTWARE_TAG, "")))
+    return Samples(values, orientation, table, str(exif.get(SOFTWARE_TAG, "")), is_jpeg=is_jpeg)
 
 
 def samples_image(samples: Samples, header: Header) -> Image:

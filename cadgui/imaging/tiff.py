@@ -92,7 +92,7 @@ def _stack_notes(series: tifffile.TiffPageSeries) -> tuple[str, ...]:
         size for axis, size in zip(series.axes, series.shape, strict=True) if axis not in "YXS"
     ]
     if sum(size > 1 for size in sizes) < 2:
-        return ()
+        return ("Its channels are counted as frames.",) * ("C" in series.axes)
     layout = " x ".join(map(str, sizes))
     return (f"Its {layout} time points, slices or channels are all counted as frames.",)
 

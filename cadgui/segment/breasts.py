@@ -111,13 +111,17 @@ def _check_whole_chest(body: Mask, half: float, top: float, clarity: float, belo
     """Refuse a picture that is cut off. `top` and `below` are the room above and under the breasts.
 
     `clarity` is the fainter fold's evidence. A camera's frame is at most 4:3, so a wider picture
-    has been cropped or cut short, and must show both folds plainly.
+    has been cropped or cut short, and must show both folds plainly. So must one in which the body
+    widens downwards, as it does upside down.
     """
     lower = body[len(body) // 2 :]
     leaves_one_side = abs(lower[:, 0].mean() - lower[:, -1].mean()) > 0.4
     is_cropped = 1.4 * len(body) < _WIDTH
     is_unclear = clarity < 0.2 or (is_cropped and (clarity < 0.65 or below < 0.1))
-    if leaves_one_side or is_unclear or top < 0 or len(body) < 1.5 * half:
+    widths = np.where(body.any(axis=1), _WIDTH - body.argmax(1) - body[:, ::-1].argmax(1), 0)
+    band = slice(len(body) // 12, len(body) // 3)
+    is_upside_down = widths[::-1][band].mean() > widths[band].mean() + 0.1 * half and clarity < 0.5
+    if leaves_one_side or is_unclear or is_upside_down or top < 0 or len(body) < 1.5 * half:
         raise CannotAssess(
             "The picture does not show both breasts whole, with the folds beneath them. Check that "
             "the file is complete and upright, or outline both breasts."

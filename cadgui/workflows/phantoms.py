@@ -106,7 +106,7 @@ def write_thermal_phantoms(folder: Path, count: int, seed: int = 0) -> Path:
         phantom = thermal_phantom(seed + index, sick=index % 2 == 1)
         name = f"synthetic-thermal-{index + 1:03}"
         rows.append(_write_mask(folder, name, ".txt", ("healthy", "sick")[index % 2], phantom))
-        np.savetxt(folder / rows[-1]["image"], phantom.pixels, fmt="%.2f")
+        np.savetxt(folder / rows[-1]["image"], phantom.pixels, "%.2f", header="Unit: Celsius")
     write_csv(folder / "cases.csv", rows)
     return folder / "cases.csv"
 

@@ -149,3 +149,18 @@ def test_labelme_files_are_found_in_a_folder(tmp_path, embedded):
     (case,) = read_data(folder).cases
     image, mask = load_case(case).on_frame()
     assert np.array_equal(image.pixels[mask], SPECKLE[OTHER]) and image.notes == ()
+
+
+def test_labelmes_background_cuts_a_hole(tmp_path):
+    path = labelme(
+        tmp_path / "a.json",
+        ("mass", "rectangle", [[2, 50], [12, 58]]),
+        ("_background_", "rectangle", [[4, 52], [8, 55]]),
+    )
+    assert read_mask(path, IMAGE).sum() == 10 * 8 - 4 * 3
+
+
+def test_label_numbers_saved_as_jpeg_are_refused(tmp_path):
+    PIL.Image.fromarray(REGION.astype(np.uint8)).save(tmp_path / "m.jpg", quality=90)
+    with pytest.raises(InputError, match="JPEG has changed"):
+        read_mask(tmp_path / "m.jpg", IMAGE)

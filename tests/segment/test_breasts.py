@@ -61,3 +61,9 @@ def test_real_regions_hold_nothing_as_cold_as_the_room(real_data):
         for region in breast_regions(image):
             assert 0.03 < region.mean() < 0.25
             assert image.pixels[region].min() > np.percentile(image.pixels, 2) + 1
+
+
+def test_a_real_thermogram_upside_down_is_refused(real_data):
+    for path in sorted((real_data / "dmr-ir" / "matrices").iterdir())[::20]:
+        with pytest.raises(CannotAssess, match="both breasts"):
+            breast_regions(Image(read_image(path).pixels[::-1], CELSIUS))

@@ -22,6 +22,7 @@ _CELSIUS_SCENES = (-60, 55)
 """A room is above this in Fahrenheit, kelvin or raw counts."""
 _NARROWEST = 8
 """With fewer columns, bare numbers are more likely a table than a picture."""
+_SMALLEST_SENSOR = 24
 _FRAME_TITLE = re.compile(r"\W*(frame|image)\W*\d+\W*$", re.I)
 _SEVERAL_FRAMES = "It holds several frames of temperatures. Export each to a file of its own."
 
@@ -72,7 +73,7 @@ def _is_matrix(cells: Cells) -> bool:
         text, _ = _matrix_cells(cells)
     except InputError as error:
         return str(error) == _SEVERAL_FRAMES
-    return text.shape[1] >= _NARROWEST and not _has_classes(text[1:])
+    return text.shape[1] >= _NARROWEST and not (_has_classes(text[1:]) or _has_variables(text[1:]))
 
 
 def _workbook_cells(path: Path, first_rows: int | None = None) -> tuple[Cells, tuple[str, ...]]:
@@ -172,6 +173,24 @@ def _has_classes(text: Array) -> bool:
         return small and 1 < len(codes) <= len(text) // 2
 
     return (is_coded(0) or is_coded(-1)) and not is_coded(text.shape[1] // 2)
+
+
+def _has_variables(text: Array) -> bool:
+    """Whether it is too narrow for any camera, or neighbouring columns have unrelated scales."""
+    rows, columns = text.shape
+    if columns < _SMALLEST_SENSOR and rows > 2 * columns:
+        return True
+    if rows < _NARROWEST:
+        return False
+    sample = text[:50, :50]
+    try:
+        values = read_numbers(sample.ravel(), np.zeros(sample.size, int), decimal_marks(sample))
+    except InputError:  # Reading the matrix names the faulty cell.
+        return False
+    values = values.reshape(sample.shape)
+    spreads = np.fmax.reduce(values) - np.fmin.reduce(values)
+    steps = abs(np.diff(np.log(spreads[spreads > 0])))
+    return np.count_nonzero(steps > np.log(3)) > max(2, len(spreads) / 3)
 
 
 def _has_column_names(titles: list[str], text: Array) -> bool:
