@@ -23,7 +23,8 @@ _ROLES = {
     "id": rf"id|uid|name|(case|sample|lesion|nodule|record|study|series|scan|exam|image|roi){_ID}"
     r"|case|sample|samplecodenumber|accession(number)?",
     "bookkeeping": r"unnamed\d*|index|idx|rowid|row|no|nr|number|fold"
-    "|split|set|cohort|batch|site|cent(er|re)|group|date|year|status|reason|frame|slice|box|region",
+    "|split|set|cohort|batch|site|cent(er|re)|group|date|year|status|reason|frame|slice|box|region"
+    "|redcap.*",
     "diagnostics": "diagnostics.*|generalinfo.*",
 }
 DIAGNOSTICS = "not used: PyRadiomics' diagnostics"

@@ -17,10 +17,15 @@ LIKE_IDENTIFIERS = "not used: looks like an ID"
 # These are matched against a name's words. Only the values can tell that "hospital_id" is an ID
 # and "glcm_Id" a texture feature, or that "mobile" is a telephone and not a clinical sign.
 _ID_NAME = re.compile(r"\b(id|uid)$|^id\b")
-_DATE_NAME = re.compile(r"\b(date|dob|yob|born|birth ?(date|day|year)|(year|day) of birth)\b")
+_DATE_NAME = re.compile(
+    r"\b(date|dob|yob|born|birth ?(date|day|year)|(year|day) of birth|timestamp|fecha|\w*datum"
+    r"|geburts(tag|jahr)|ddn|(an[nñ]?o|année|data) (d[ei] )?na(issance|s?cimi?ento|scita))\b"
+    r"|日期|年月日"
+)
 _NUMBER_NAME = re.compile(
     r"#|\b(id|uid|no|nr|num|number|code|ref|reference|identifier|key|serial|barcode|record|chart"
-    r"|mrn|nhs|ssn|accession|insurance|passport|(tele)?phone|mobile|zip|(zip|post)code|postal)\b"
+    r"|mrn|nhs|ssn|accession|insurance|passport|(tele)?phone|mobile|zip|(zip|post)code|postal"
+    r"|\w*nummer|n[uú]m[eé]ro(?! d[ei]\b)|номер)\b|号$"
 )
 _MEASUREMENT_NAME = re.compile(
     r"\b((no|num|number) of|count|reads?|(vox|pix)el|px|vol|volume|area|size|length|energy|sum"
@@ -66,13 +71,15 @@ def _role(name: str, cells: Array, values: Array, is_first: bool) -> str | None:
     cells, values = cells[known], values[known]
     if np.any(values % 1):
         # A spreadsheet's dates are days since 1900, with the time as a fraction.
-        return DATE if values.min() > 1000 and _DATE_NAME.search(_words(name)) else None
+        is_named = values.min() > 1000 and _DATE_NAME.search(_words(name))
+        is_spelt = values.min() > 1e7 and _are_dates(np.unique(np.floor(values)))
+        return DATE if is_named or is_spelt else None
     words, distinct = _words(name), np.unique(values)
     is_measured = bool(_MEASUREMENT_NAME.search(words))
     is_unique = len(distinct) == len(values) >= 10
     if is_unique and np.all(np.diff(values if is_measured else distinct) == 1):
         return ROW_NUMBER
-    if _DATE_NAME.search(words) or _are_dates(distinct):
+    if _DATE_NAME.search(words) or _are_dates(distinct) or _are_midnights(distinct):
         return DATE
     if _ID_NAME.search(words):
         return IDENTIFIER
@@ -103,6 +110,12 @@ def _are_dates(distinct: Array) -> bool:
     return any(all(_is_date(t, form) for t in texts) for form in _DATE_FORMATS.get(width, ()))
 
 
+def _are_midnights(distinct: Array) -> bool:
+    """Whether they are whole days in seconds over years, as SPSS and Unix count dates."""
+    is_long = len(distinct) >= _FEWEST_VALUES and np.median(abs(distinct)) > 1e8
+    return bool(is_long and not np.any(distinct % 86400))
+
+
 def _is_date(text: str, form: str) -> bool:
     try:
         return 1890 < datetime.strptime(text, form).year < 2100
@@ -111,7 +124,9 @@ def _is_date(text: str, form: str) -> bool:
 
 
 def _are_serial_numbers(distinct: Array) -> bool:
-    """Long, exact to the last digit, and without the long upper tail that sizes and counts have."""
+    """Long, exact to the last digit, and without the long tails that sizes and counts have."""
     low, median, high = np.percentile(distinct, (10, 50, 90))
     is_long = median >= 1e5 or 1e4 <= low <= distinct[-1] < 1e5
-    return bool(is_long and high < 3.5 * median and np.any(distinct % 10))
+    # A second hospital's longer numbers make an upper tail, but the lower half stays compact.
+    is_compact = high < 3.5 * median or (median < 2 * low and high > 10 * median)
+    return bool(is_long and is_compact and np.any(distinct % 10))

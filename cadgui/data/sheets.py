@@ -49,7 +49,7 @@ def read_sheet(path: Path) -> Sheet:
     notes: tuple[str, ...] = ()
     if identify(path) == "workbook":
         cells, notes = read_workbook(path)
-    elif is_arff(lines := read_lines(path)):
+    elif is_arff(lines := read_lines(path, has_names=True)):
         return _declared_sheet(read_arff(lines), notes)
     else:
         cells = split_cells(lines)

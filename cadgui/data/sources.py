@@ -20,6 +20,7 @@ from cadgui.progress import ProgressCallback, silent
 from cadgui.text.numbers import is_number
 
 _MOST_NUMBERS_IN_A_MANIFEST = 12
+_PYRADIOMICS = re.compile("_(shape(2D)?|firstorder|gl(c|rl|sz|d)m|ngtdm)_[A-Z\\d]")
 _EVIDENT = Roles()
 
 
@@ -73,6 +74,8 @@ def _is_manifest(sheet: Sheet, path: Path) -> bool:
     numbers = [column for column, cell in first if is_number(cell) and not why_no_feature(column)]
     if not numbers or "spacing_mm" in numbers:
         return True
+    if any(map(_PYRADIOMICS.search, numbers)):
+        return False
     present = any((path.parent / name.replace("\\", "/")).exists() for name in named)
     evident = present or plain_name(images[0]) == "image"
     return are_files and len(numbers) <= (_MOST_NUMBERS_IN_A_MANIFEST if evident else 2)

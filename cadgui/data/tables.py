@@ -16,6 +16,8 @@ from cadgui.errors import InputError
 from cadgui.phrases import counted, listed
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
 
+_FEWEST_BESIDE_A_CODE = 10
+
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
@@ -86,9 +88,16 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
 
 
 def _missing_codes(values: Array) -> Mask:
-    """Where -999 or -9999 stands in a column whose other values come nowhere near it."""
+    """Where 999, -999 or the like stands in a column whose other values come nowhere near it."""
     coded = np.isin(values, (-999, -9999))
-    return coded & ~((values < -100) & ~coded).any(axis=0)
+    coded &= ~((values < -100) & ~coded).any(axis=0)
+    for code in (9999, 999):
+        found = values == code
+        if found.any():
+            others = np.isfinite(values) & ~found & ~coded
+            is_near = (others & (abs(values) > code / 8)).any(axis=0)
+            coded |= found & ~is_near & (others.sum(axis=0) >= _FEWEST_BESIDE_A_CODE)
+    return coded
 
 
 def _are_numbers(cells: list[str]) -> bool:
@@ -121,6 +130,10 @@ def _notes(sheet: Sheet, roles: dict[str, str], values: Array, marks: str) -> It
     text = sheet.cells.text[:, [role == "feature" for role in roles.values()]]
     if any(has_role(column, "image") for column in roles):
         yield "Its columns of numbers are the features; the images that it names are not opened."
+    if {"status", "reason"} <= roles.keys():
+        rows = zip(sheet.text("status"), sheet.text("reason"), strict=True)
+        if noted := sum(status == "ok" and bool(reason) for status, reason in rows):
+            yield f"See the `reason` column for what was assumed in {counted(noted, 'case')}."
     if "," in marks:
         yield "Commas in numbers are read as decimal marks."
     if any(cell.endswith("%") for cell in text[:100, :1000].ravel().tolist()):

@@ -17,6 +17,8 @@ from cadgui.formats import open_unpacked
 from cadgui.limits import MAX_TEXT_BYTES, check_table
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_MISREAD = re.compile(r"(?=[¡-¿]{0,3}[À-ÿ])[¡-ÿ]{4}|[a-ln-z][¹³¿¾][a-z]")
+"""Other alphabets, and Central European letters, as Windows-1252 shows them."""
 _SAMPLE_LINES = 40
 _SAMPLE_CHARACTERS = 200_000
 _SPACED_NUMBERS = re.compile(r" *-?\d+(,\d+)?( +-?\d+(,\d+)?)+ *")
@@ -36,15 +38,20 @@ class Cells:
     separator: str = ""
 
 
-def read_lines(path: Path, first_bytes: int | None = None) -> list[str]:
-    """Return all the file's lines, or only the complete ones in its `first_bytes`."""
+def read_lines(path: Path, first_bytes: int | None = None, has_names: bool = False) -> list[str]:
+    """Return all the file's lines, or only the complete ones in its `first_bytes`.
+
+    One that `has_names`, such as labels or paths, is refused if they would be garbled.
+    """
     with open_unpacked(path) as file:
         data = file.read(first_bytes or MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"It holds over {MAX_TEXT_BYTES:,} bytes of text, the limit. Split it.")
     decoded = from_bytes(data, steps=1, cp_isolation=_ENCODINGS, threshold=10).best()
-    if decoded is None:
-        raise InputError("Its text is in an unknown encoding. Save it as UTF-8.")
+    if decoded is None or (
+        has_names and decoded.encoding == "cp1252" and _MISREAD.search(str(decoded))
+    ):
+        raise InputError('Its text is in an unknown encoding. Save it as UTF-8 ("CSV UTF-8").')
     text = str(decoded).lstrip("\ufeff").rstrip("\x1a")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return lines[:-1] if len(data) == first_bytes else lines

@@ -10,11 +10,17 @@ from cadgui.arrays import Array
 from cadgui.errors import InputError
 
 _NOT_KNOWN = "applicable assessed available done given known measured recorded reported tested"
+_TRANSLATED_ERRORS = (
+    "#nv #wert! #zahl! #bezug! #valeur! #nombre! #n/d #¡div/0! #¡valor! #¡num! #¡ref! #valor! "
+    "#núm! #valore! #rif! #n/b #deel/0! #waarde! #getal! #verw! #н/д #дел/0! #знач! #число!"
+)
+"""As Excel saves them in German, French, Spanish, Portuguese, Italian, Dutch and Russian."""
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "none", "<na>", "nd", "missing", "?", ".", "-", "--"}
     | {"–", "—", "#n/a", "#div/0!", "#num!", "#value!", "#null!", "\\n"}
     | {"#ref!", "#name?", "n.a", "n.d.", "n/d", "n/k", "unk", "unknown", "no data", "unavailable"}
     | {f"not {word}" for word in _NOT_KNOWN.split()}
+    | set(_TRANSLATED_ERRORS.split())
 )
 
 _NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?%?|inf|infinity)")

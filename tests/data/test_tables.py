@@ -30,6 +30,8 @@ SAVED_AS = {
     "empty edges": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "header twice": CLEAN.replace("012", "id,label,area,roundness\n012"),
     "missing in words": CLEAN.replace("980,", "980,N/A"),
+    "missing in Spanish": CLEAN.replace("980,", "980,#¡DIV/0!"),
+    "missing in German": EUROPEAN.replace("980;", "980;#NV"),
     "missing as a code": CLEAN.replace("980,", "980,-999"),
     "class in capitals": CLEAN.replace("012,bénin", "012,Bénin "),
     "units": CLEAN.replace("007", ",,mm2,-\n007"),
@@ -259,3 +261,39 @@ def test_pyradiomics_label_is_the_value_in_the_mask(read):
     coded = read(text.replace("a,1", "a,0"))
     assert coded.labels == ["0", "2", "2"]
     assert coded.notes == ("The label is 'Label'. If it is 'outcome', name that with --label.",)
+
+
+@pytest.mark.parametrize(
+    "label, encoding", [("норма", "cp1251"), ("良性", "gbk"), ("łagodny lub złośliwy", "cp1250")]
+)
+def test_another_code_page_is_refused_rather_than_garbled(read, label, encoding):
+    text = CLEAN.replace("bénin", label)
+    assert read(text).labels[0] == label
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        read(text, encoding)
+
+
+def test_western_accents_are_not_taken_for_another_code_page(read):
+    label = "lesão Größe ¿qué? æði 5 mm³ml"
+    assert read(CLEAN.replace("bénin", label), "cp1252").labels[0] == label
+
+
+def test_999_is_missing_only_far_from_the_other_values(read):
+    rows = [f"{30.5 + i},{500.5 + 70 * i}" for i in range(12)]
+    table = read("\n".join(["age,area", "999,999", *rows]))
+    np.testing.assert_array_equal(table.values[0], [np.nan, 999])
+    assert "'999'" in table.notes[0]
+    assert read("age,area\n999,999").values.tolist() == [[999, 999]]
+
+
+def test_a_pyradiomics_table_of_few_features_is_no_manifest(read):
+    header = "Image,Mask,original_ngtdm_Busyness,original_shape2D_Perimeter,outcome"
+    table = read(f"{header}\n/a/ct.nrrd,/a/m.nrrd,0.5,31.5,yes\n/b/ct.nrrd,/b/m.nrrd,0.7,20,no")
+    assert table.values.tolist() == [[0.5, 31.5], [0.7, 20]]
+
+
+@pytest.mark.parametrize("rows, scales", [(60, [1] * 10), (20, [1, 50, 0.1, 8] * 8)])
+def test_bare_numbers_that_no_camera_wrote_are_a_table(read, rows, scales):
+    values = (np.random.default_rng(0).normal(size=(rows, len(scales))) * scales).round(3)
+    table = read("\n".join(",".join(map(str, row)) for row in values))
+    np.testing.assert_array_equal(table.values, values)
