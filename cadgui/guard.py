@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from cadgui.errors import InputError
 from cadgui.files import replacing
+from cadgui.paths import cache_folder
 
 OutputKind = Callable[[Path], bool]
 """Whether an existing file is the kind of output that is about to be written."""
@@ -16,12 +18,35 @@ _DIGESTS = ".cadgui-outputs.txt"
 
 
 def guard_file(path: Path, kind: OutputKind, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse `path` unless it is new, empty, or an earlier output of this `kind`."""
-    if _would_replace([path], inputs) and not kind(path):
+    """Refuse `path` unless it is new, empty, or an earlier output of this `kind`.
+
+    One that was written under `noticing_edits` must also be unchanged.
+    """
+    if not _would_replace([path], inputs):
+        return
+    if not kind(path):
         raise InputError(
             f"{path} exists, and is not an earlier result of this kind. "
             "Write somewhere else, or delete it first."
         )
+    record = _digest_record(path)
+    if record.is_file() and record.read_text() != _digest(path):
+        raise InputError(f"{path} has been edited. Write somewhere else, or delete it first.")
+
+
+@contextmanager
+def noticing_edits(path: Path) -> Iterator[None]:
+    """Keep the digest of the file that is written inside this context, for `guard_file`.
+
+    It goes into the cache, so that no hidden file appears beside the user's own.
+    """
+    record = _digest_record(path)
+    with suppress(OSError):  # A kill must not leave the old digest for the new file.
+        record.unlink()
+    yield
+    if path.is_file():
+        with suppress(OSError), replacing(record, durable=False) as draft:
+            draft.write_text(_digest(path))
 
 
 @contextmanager
@@ -100,6 +125,10 @@ def _would_replace(paths: Iterable[Path], inputs: Iterable[Path | None]) -> list
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+def _digest_record(path: Path) -> Path:
+    return cache_folder() / "outputs" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
 
 
 def _digest(path: Path) -> str:

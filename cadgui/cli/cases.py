@@ -1,5 +1,6 @@
 """Commands that work case by case: inspect, segment, extract and diagnose."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +9,7 @@ import typer
 from typer import Argument, Option
 
 from cadgui.cli import options
-from cadgui.cli.terminal import print_table, status_line, tell
-from cadgui.phrases import listed
+from cadgui.cli.terminal import print_table, status_line, tell, tell_notes
 
 if TYPE_CHECKING:
     from cadgui.data.batch import BatchSummary
@@ -28,13 +28,13 @@ def inspect(
     import numpy as np
 
     from cadgui.files import replacing
-    from cadgui.guard import containing, guard_file
+    from cadgui.guard import guard_file
     from cadgui.imaging.reading import read_image
 
     image = read_image(path)
     image.frame(0)  # A header alone does not show that the pixels can be read.
     if save:
-        guard_file(save, containing(b"\x93NUMPY"), image.header.files)
+        guard_file(save, _is_saved_image, image.header.files)
         with replacing(save) as draft, draft.open("wb") as file:
             np.save(file, image.values)
     facts = {
@@ -60,6 +60,12 @@ def inspect(
             *(("note", note) for note in image.notes),
         ]
     )
+
+
+def _is_saved_image(path: Path) -> bool:
+    """Whether it is a NumPy array of frames, rows and columns."""
+    with path.open("rb") as file:
+        return bool(re.match(rb"(?s)\x93NUMPY.*'shape': \(\d+, \d+, \d+\)", file.read(128)))
 
 
 def segment(
@@ -109,14 +115,10 @@ def diagnose(data: options.Data, model: options.ModelName, out: options.OutFile)
 def _finish(summary: "BatchSummary", out: Path) -> None:
     for note in summary.notes:
         tell(note)
-    noted: dict[str, list[str]] = {}
     for case in summary.statuses:
         if case.status != "ok":
             tell(f"{case.case}: {case.status}: {case.reason}")
-        for note in case.notes:
-            noted.setdefault(note, []).append(case.case)
-    for note, names in noted.items():
-        tell(f"{listed(names)}: {note}")
+    tell_notes((case.case, case.notes) for case in summary.statuses)
     counts = Counter(case.status for case in summary.statuses)
     tell(f"Wrote {out}: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
     raise typer.Exit(bool(counts["error"]))

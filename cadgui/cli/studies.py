@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from cadgui.cli import options
-from cadgui.cli.terminal import status_line, tell
+from cadgui.cli.terminal import status_line, tell, tell_notes
 from cadgui.errors import InputError
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
@@ -38,9 +38,11 @@ def audit(
     """Look for duplicates, conflicting labels and shortcuts."""
     import json
 
+    from cadgui.data.cases import CaseList
     from cadgui.data.roles import Roles
     from cadgui.data.sources import read_data
     from cadgui.study.audit.checks import audit
+    from cadgui.study.audit.images import image_notes
 
     roles = Roles(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
     source = read_data(data, roles)
@@ -48,6 +50,8 @@ def audit(
         found = audit(source, report)
     for note in source.notes:
         tell(note)
+    if isinstance(source, CaseList):
+        tell_notes(zip(source.names, image_notes(source.cases), strict=True))
     findings = [
         (finding, [source.names[row] for row in finding.rows]) for finding in found.findings
     ]

@@ -4,11 +4,12 @@ import io
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
 
+from cadgui.phrases import listed
 from cadgui.progress import Progress, ProgressCallback
 
 _REDRAW_SECONDS = 0.1
@@ -24,6 +25,16 @@ def write_utf8() -> None:
 
 def tell(message: str) -> None:
     typer.echo(message, err=True)
+
+
+def tell_notes(cases: Iterable[tuple[str, Iterable[str]]]) -> None:
+    """Print each note once, after the names of the cases that have it."""
+    noted: dict[str, list[str]] = {}
+    for name, notes in cases:
+        for note in notes:
+            noted.setdefault(note, []).append(name)
+    for note, names in noted.items():
+        tell(f"{listed(names)}: {note}")
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

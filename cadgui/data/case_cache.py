@@ -55,6 +55,15 @@ def cached(
     return arrays
 
 
+def without_names(note: str, case: Case) -> str:
+    """Notes go into the cache and the report, and a file's name can identify a patient."""
+    inside = case.path.rglob("*") if case.path.is_dir() else ()
+    names = {path.name for path in (*case.files, *inside, case.path, case.mask) if path}
+    for name in sorted((name for name in names if len(name) > 3), key=len, reverse=True):
+        note = note.replace(name, "a file")
+    return note
+
+
 def _account_for(size: int) -> None:
     root = cache_folder()
     with _lock:

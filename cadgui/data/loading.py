@@ -50,6 +50,8 @@ def load_case(case: Case, image: Image | None = None) -> OutlinedImage:
     if case.mask is None:
         if case.box and (case.box[0] >= columns or case.box[1] >= rows):
             raise InputError(f"The box lies outside the image, which is {columns} x {rows} pixels.")
+        if case.box and (case.box[2] > columns + 1 or case.box[3] > rows + 1):
+            image = image.with_note("The row's `box` ends outside the image, and is cut there.")
         if case.frame is None and frames > 1:
             raise CannotAssess(f"The image has {frames} frames. Give a mask, or a `frame` from 0.")
         return OutlinedImage(image, case.frame or 0)

@@ -33,8 +33,9 @@ def data_cautions(dataset: Dataset) -> Iterator[str]:
         yield f"The study uses {total:,} of {whole:,} cases; the others are unusable."
     yield from summarise_warnings(about.warnings, total)
     missing = ~np.isfinite(dataset.values)
-    if missing.any():
-        rows, columns = (int(missing.any(axis).sum()) for axis in (1, 0))
+    # A feature that no case has, as a size in mm without a scale, is counted below.
+    if (imputed := missing & ~missing.all(axis=0)).any():
+        rows, columns = (int(imputed.any(axis).sum()) for axis in (1, 0))
         yield (
             f"Values are missing or infinite in {rows:,} of {total:,} cases and in "
             f"{counted(columns, 'feature')}. The training median stands in for them."

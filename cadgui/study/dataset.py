@@ -10,7 +10,7 @@ import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.data.batch import each_case
-from cadgui.data.case_cache import cached
+from cadgui.data.case_cache import cached, without_names
 from cadgui.data.cases import Case, CaseList
 from cadgui.data.columns import describe_columns
 from cadgui.data.roles import order_classes
@@ -248,18 +248,9 @@ def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
         "values": [list(row.values()) for row in rows],
         "unit": image.unit,
         "modality": image.modality,
-        "notes": [_without_names(note, case) for note in image.notes],
+        "notes": [without_names(note, case) for note in image.notes],
         "hashes": [image_hash(loaded.image.frame(i)) for i in nearest[:_MOST_SLICES_HASHED]],
     }
-
-
-def _without_names(note: str, case: Case) -> str:
-    """Notes go into the cache and the report, and a file's name can identify a patient."""
-    inside = case.path.rglob("*") if case.path.is_dir() else ()
-    names = {path.name for path in (*case.files, *inside, case.path, case.mask) if path}
-    for name in sorted((name for name in names if len(name) > 3), key=len, reverse=True):
-        note = note.replace(name, "a file")
-    return note
 
 
 def _rows_of(table: FeatureTable) -> list[CaseFeatures | InputError]:

@@ -9,7 +9,7 @@ from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
 from cadgui.features.cases import load_for, measured_part
 from cadgui.files import write_csv
-from cadgui.guard import guard_file, table_of
+from cadgui.guard import guard_file, noticing_edits, table_of
 from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.model import Model
 from cadgui.model.risk import assumed_prevalence, describe_risk
@@ -34,16 +34,17 @@ def diagnose(
         is_ok = assessment.status == "ok"
         return str(describe_risk(assessment, assumed_prevalence(model.card))) if is_ok else ""
 
-    write_csv(
-        out,
-        (
-            {"case": name, "status": a.status, "reason": a.reason, "verdict": a.verdict}
-            | {f"p_{each}": a.probabilities.get(each) for each in model.classes}
-            | {"threshold": a.threshold, "stable": a.stable, "seen": a.seen, "caveat": a.caveat}
-            | {"risk": risk_in_words(a), "notes": " ".join(a.notes)}
-            for name, a in assessed
-        ),
-    )
+    with noticing_edits(out):
+        write_csv(
+            out,
+            (
+                {"case": name, "status": a.status, "reason": a.reason, "verdict": a.verdict}
+                | {f"p_{each}": a.probabilities.get(each) for each in model.classes}
+                | {"threshold": a.threshold, "stable": a.stable, "seen": a.seen, "caveat": a.caveat}
+                | {"risk": risk_in_words(a), "notes": " ".join(a.notes)}
+                for name, a in assessed
+            ),
+        )
     statuses = [CaseStatus(name, a.status, a.reason, a.notes) for name, a in assessed]
     return BatchSummary(statuses, source.notes)
 

@@ -7,7 +7,7 @@ from cadgui.data.roles import Roles
 from cadgui.data.sources import read_cases
 from cadgui.features.glossary import describe
 from cadgui.files import write_csv
-from cadgui.guard import guard_file, header_of
+from cadgui.guard import guard_file, header_of, noticing_edits
 from cadgui.progress import ProgressCallback, silent
 from cadgui.study.dataset import CaseFeatures, extract_cases
 
@@ -29,7 +29,8 @@ def extract_table(
         statuses.append(CaseStatus.of(case.name, outcome, notes))
         identity = {"case": case.name} | {name: getattr(case, name) for name in known}
         rows.append(identity | statuses[-1].columns | features)
-    write_csv(out, rows)
+    with noticing_edits(out):
+        write_csv(out, rows)
     return BatchSummary(statuses, source.notes)
 
 

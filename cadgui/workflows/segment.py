@@ -54,7 +54,11 @@ def _outlined(case: Case, target: Path, refined: bool) -> Case:
         return replace(case, notes=loaded.image.notes)  # A picture would hold one slice of it.
     image, mask = loaded.on_frame()
     if case.box is not None:
-        mask = outline(image, case.box)
+        given, mask = mask, outline(image, case.box)
+        if given is not None and (given != mask).any():
+            image = image.with_note(
+                "Its box was outlined, in place of its mask. To keep the mask, empty the `box`."
+            )
     elif mask is not None:
         mask = refine(image, mask) if refined else mask
     else:

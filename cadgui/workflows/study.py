@@ -87,6 +87,9 @@ def save_arm(
     from cadgui.study.final_model import build_model  # Brings in the kernels.
 
     guard_file(path, _IS_MODEL, _inputs(results.plan))
+    is_a_studys = path.name == results.model_path.name and (path.parent / PLAN).exists()
+    if is_a_studys and not path.parent.samefile(results.folder):
+        raise InputError(f"{path} is the model of a different study. Write somewhere else.")
     complete = {arm.name: arm for arm in results.arms if arm.complete}
     arm = results.best if name is None else complete.get(name)
     if arm is None:

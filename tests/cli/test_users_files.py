@@ -6,10 +6,11 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
+import tifffile
 
 from cadgui.files import replacing, write_csv
 from cadgui.paths import resource_names
-from cadgui.workflows.phantoms import write_ultrasound_phantoms
+from cadgui.workflows.phantoms import write_thermal_phantoms, write_ultrasound_phantoms
 from tests.readings import speckle, write_picture
 
 
@@ -114,3 +115,44 @@ def test_a_failed_write_names_the_file_and_not_its_draft(monkeypatch):
     with pytest.raises(PermissionError) as caught, replacing(Path("boxes.csv")) as draft:
         draft.write_text("new")
     assert "boxes.csv" in str(caught.value) and "draft" not in Path(caught.value.filename).name
+
+
+@pytest.mark.parametrize(
+    "command", ["extract set/cases.csv", "diagnose set/cases.csv --model demo"]
+)
+def test_a_corrected_cell_is_not_overwritten(run, command):
+    run(*command.split(), "--out", "a.csv")
+    write_csv(Path("a.csv"), [row | {"case": "renamed"} for row in rows_of("a.csv")])
+    assert "has been edited" in run(*command.split(), "--out", "a.csv").err
+    assert rows_of("a.csv")[0]["case"] == "renamed"
+    Path("a.csv").unlink()
+    assert [run(*command.split(), "--out", "a.csv").status for _ in range(2)] == [0, 0]
+
+
+def test_inspect_replaces_only_a_saved_image(run):
+    np.save("weights.npy", np.arange(3))
+    saves = ["weights.npy", "a.npy", "a.npy"]
+    assert [run("inspect", "scan.png", "--save", name).status for name in saves] == [2, 0, 0]
+
+
+def test_segment_says_when_a_box_takes_a_corrected_masks_place(run):
+    run("segment", "boxes.csv", "--out", "a")
+    assert "in place of" not in run("segment", "a/cases.csv", "--out", "b").err
+    write_picture(next(Path("a").glob("*.png")), np.uint8(255) * (speckle() > 0))
+    assert "in place of its mask" in run("segment", "a/cases.csv", "--out", "c").err
+
+
+def test_an_images_notes_reach_the_audit_and_the_table_that_was_extracted(run):
+    tifffile.imwrite("two.tif", np.stack([speckle()] * 2), imagej=True, metadata={"axes": "CYX"})
+    write_csv(Path("m.csv"), [{"image": "two.tif", "frame": 0, "box": "10 10 40 4000"}])
+    for _ in range(2):  # The second time, from the cache.
+        said = run("audit", "m.csv").err
+        assert "two.tif: Its channels are counted as frames" in said and "ends outside" in said
+    run("extract", "m.csv", "--out", "f.csv")
+    assert "what was assumed in 1 case" in run("audit", "f.csv").err
+
+
+def test_thermal_phantoms_state_their_unit(run):
+    write_thermal_phantoms(Path("thermal"), 1)
+    said = run("inspect", next(Path("thermal").glob("*.txt"))).out
+    assert "degC" in said and "note" not in said

@@ -9,7 +9,7 @@ from cadgui.data import loading
 from cadgui.learn.arms import Arm
 from cadgui.model.storage import load_model
 from cadgui.report.methods import methods_paragraph
-from cadgui.study.cautions import cautions
+from cadgui.study.cautions import cautions, data_cautions
 from cadgui.study.storage import load_results
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 from cadgui.workflows.study import run_study
@@ -61,3 +61,10 @@ def test_whatever_was_filled_in_or_cut_down_is_said(tmp_path):
     for arm in results.arms:
         balanced = (arm.metrics["fnr"].value + arm.metrics["fpr"].value) / 2
         assert results.verdict_cost(arm) == pytest.approx(balanced)
+
+
+def test_sizes_without_a_scale_are_not_said_to_be_imputed():
+    dataset = planted()
+    dataset.values[:, 0] = np.nan
+    (caution,) = data_cautions(dataset)
+    assert "no effect: 1 of" in caution

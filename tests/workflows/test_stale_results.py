@@ -13,7 +13,7 @@ from cadgui.study.cautions import cautions
 from cadgui.study.events import FoldFinished, Started
 from cadgui.study.plan import read_plan, write_plan
 from cadgui.study.storage import load_results
-from cadgui.workflows.study import run_study
+from cadgui.workflows.study import run_study, save_arm
 from tests.datasets import planted, quick_plan
 
 PLAN = quick_plan(Arm(tuner="foa"))
@@ -105,3 +105,14 @@ def test_two_studies_cannot_run_in_one_folder(folder):
 
     run_study(PLAN, folder, jobs=1, report=start_another, dataset=planted())
     assert refusals
+
+
+def test_a_studys_model_is_not_replaced_by_another_studys(tmp_path):
+    ours, theirs = (
+        run_study(quick_plan(seed=seed), tmp_path / str(seed), jobs=1, dataset=planted())
+        for seed in range(2)
+    )
+    before = theirs.model_path.read_bytes()
+    with pytest.raises(InputError, match="different study"):
+        save_arm(ours, None, theirs.model_path)
+    assert theirs.model_path.read_bytes() == before

@@ -10,13 +10,13 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.data.batch import each_case
-from cadgui.data.case_cache import cached
+from cadgui.data.case_cache import cached, without_names
 from cadgui.data.cases import Case
 from cadgui.data.loading import image_files, load_case
 from cadgui.imaging.header import Header
 from cadgui.imaging.reading import read_image
 from cadgui.paths import cache_folder, code_stamp
-from cadgui.progress import ProgressCallback
+from cadgui.progress import ProgressCallback, silent
 from cadgui.study.audit.groups import RowComparison, by_key, merged
 from cadgui.study.audit.patients import by_id_without_view, consecutive_slices
 from cadgui.study.audit.shortcuts import acquisition_columns, dates_in_order
@@ -30,14 +30,14 @@ def compare_images(
     cases: list[Case], labels: Array, report: ProgressCallback
 ) -> RowComparison | None:
     """Return None if no case can be read."""
-    cache = cache_folder() / "thumbnails" / code_stamp("imaging", "data", "study/audit")
-    outcomes = each_case(partial(_cached_summary, cache), cases, "Checking images", report)
+    outcomes = each_case(partial(_cached_summary, _cache()), cases, "Checking images", report)
     read = {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, dict)}
     if not read:
         return None
     rows = np.array(list(read))
     cases, labels = [cases[row] for row in rows], labels[rows]
-    seen = {name: np.array([one[name] for one in read.values()]) for name in read[rows[0]]}
+    names = read[rows[0]].keys() - {"notes"}
+    seen = {name: np.array([one[name] for one in read.values()]) for name in names}
     identical, patterns = by_key(seen["digest"]), signatures(seen["thumbnail"])
     columns = {name: [case.columns.get(name, "") for case in cases] for name in cases[0].columns}
     return RowComparison(
@@ -64,6 +64,16 @@ def compare_images(
         }
         | acquisition_columns(columns),
     )
+
+
+def image_notes(cases: list[Case]) -> list[list[str]]:
+    """What was assumed in reading each case. After `compare_images` nothing is decoded again."""
+    outcomes = each_case(partial(_cached_summary, _cache()), cases, "", silent)
+    return [each["notes"].tolist() if isinstance(each, dict) else [] for each in outcomes]
+
+
+def _cache() -> Path:
+    return cache_folder() / "thumbnails" / code_stamp("imaging", "data", "study/audit")
 
 
 def _cached_summary(cache: Path, case: Case) -> dict[str, Array]:
@@ -96,6 +106,7 @@ def _summary(case: Case) -> dict[str, Any]:
         "shape": np.array(pixels.shape, float),
         "background": _background(pixels, mask),
         "file_type": header.file_type,
+        "notes": [without_names(note, case) for note in image.notes],
         "has_origin": any(_origin(header).values()),
     }
 
