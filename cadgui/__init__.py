@@ -20,6 +20,7 @@ _PUBLIC = {
     "load_preset": "cadgui.study.plan",
     "load_results": "cadgui.study.storage",
     "read_image": "cadgui.imaging.reading",
+    "run_validation": "cadgui.workflows.external",
     "run_study": "cadgui.workflows.study",
 }
 __all__ = list(_PUBLIC)

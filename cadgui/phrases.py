@@ -1,6 +1,6 @@
 """Counts, lists and times in words, for every front end and report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def counted(count: int, noun: str) -> str:
@@ -16,6 +16,12 @@ def joined(items: Iterable[str]) -> str:
     """Return every item, as in "a, b and c"."""
     *most, last = items
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def in_words(settings: Mapping[str, object]) -> str:
+    """As in "class weight = balanced, C = 1.5"."""
+    values = (f"{v:.4g}" if isinstance(v, float) else v for v in settings.values())
+    return ", ".join(f"{n.replace('_', ' ')} = {v}" for n, v in zip(settings, values, strict=True))
 
 
 def duration(seconds: float) -> str:

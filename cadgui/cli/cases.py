@@ -101,14 +101,19 @@ def extract(
     _finish(summary, out)
 
 
-def diagnose(data: options.Data, model: options.ModelName, out: options.OutFile) -> None:
+def diagnose(
+    data: options.Data,
+    model: options.ModelName,
+    out: options.OutFile,
+    table: options.SecondTable = None,
+) -> None:
     """Assess each case with a saved model."""
     from cadgui.model.storage import load_model
     from cadgui.workflows.diagnose import diagnose
 
     loaded = load_model(model)
     with status_line() as report:
-        summary = diagnose(data, loaded, out, report)
+        summary = diagnose(data, loaded, out, report, table)
     _finish(summary, out)
 
 

@@ -40,3 +40,7 @@ RECIPE_HELP = (
     f"A TOML file, a pyradiomics YAML file, or {', '.join(resource_names('recipes'))}. "
     "By default (auto) it is ibsi-3d where masks span slices, and otherwise ibsi."
 )
+SecondTable = Annotated[
+    Path | None,
+    Option("--table", metavar="FILE", help="A second table of columns, joined on the cases' IDs."),
+]

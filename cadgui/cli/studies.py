@@ -27,6 +27,14 @@ def _count(meaning: str, least: int = 1) -> Any:
     return Option(metavar="N", min=least, help=meaning)
 
 
+def _column(meaning: str) -> Any:
+    return Option(metavar="COLUMN", help=meaning)
+
+
+def _columns(flag: str, meaning: str) -> Any:
+    return Option(flag, metavar="COLUMN,...", help=meaning)
+
+
 def audit(
     data: options.Data,
     as_json: options.AsJson = False,
@@ -109,6 +117,48 @@ def study(
     patient: options.Patient = None,
     positive: options.Positive = None,
     patient_pattern: options.PatientPattern = None,
+    table: options.SecondTable = None,
+    clinical: Annotated[
+        list[str] | None, _columns("--with", "Clinical columns to use as features.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, _columns("--categorical", "As --with, for numbers that code categories.")
+    ] = None,
+    ignored: Annotated[
+        list[str] | None, _columns("--without", "Columns that are not to be features.")
+    ] = None,
+    columns: Annotated[
+        str,
+        Option(
+            metavar="A,B+C",
+            help="Run each arm on each group: clinical, radiomic, combined or a family.",
+        ),
+    ] = "",
+    recipes: Annotated[
+        str, Option(metavar="A,B", help="Run each arm with each of these recipes.")
+    ] = "",
+    split: Annotated[str | None, _column("A fixed split, by its values train and test.")] = None,
+    hold_out: Annotated[
+        str | None, _column("Leave out each of its values, such as sites, in turn.")
+    ] = None,
+    subgroups: Annotated[
+        list[str] | None, _columns("--subgroup", "Give results by its groups.")
+    ] = None,
+    comparators: Annotated[
+        list[str] | None, _columns("--compare", "Compare with a score, such as the reader's.")
+    ] = None,
+    harmonise: Annotated[str | None, _column("Harmonise its sites with ComBat.")] = None,
+    icc: Annotated[
+        float | None, Option(metavar="X", help="Drop features with a lower ICC, such as 0.75.")
+    ] = None,
+    second_mask: Annotated[
+        str | None,
+        _column("A second reader's masks, for --icc. Without it, outlines are perturbed."),
+    ] = None,
+    redundancy: Annotated[
+        float | None,
+        Option(metavar="X", help="Drop features that correlate more with another, such as 0.9."),
+    ] = None,
     jobs: Annotated[int | None, _count("Worker processes; by default one a core.")] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the folds on.")
@@ -116,10 +166,17 @@ def study(
 ) -> None:
     """Compare arms by nested validation. The same command resumes a study, or adds arms."""
     from cadgui.cli.study_output import print_results, watching
-    from cadgui.study.plan import choose_arms
+    from cadgui.study.plan import choose_arms, vary_inputs
     from cadgui.workflows.study import run_study
 
     roles = _given(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
+    roles |= _given(table=table, split=split, hold_out=hold_out, harmonise=harmonise)
+    roles |= _given(second_mask=second_mask, ignored=_split(ignored), clinical=_split(clinical))
+    roles |= _given(
+        categorical=_split(categorical),
+        subgroups=_split(subgroups),
+        comparators=_split(comparators),
+    )
     plan = _starting_plan(data, preset, roles)
     if evaluations and plan.search.tuner_evaluations and not tuner_evaluations:
         tuner_evaluations = min(evaluations, plan.search.tuner_evaluations)
@@ -129,8 +186,11 @@ def study(
         inner_folds=inner_folds,
         cost=cost,
     )
+    arms = choose_arms(plan.arms, _names(select), _names(tune), _names(classifier))
+    groups = [tuple(map(str.strip, group.split("+"))) for group in _split([columns]) or ()]
     plan = plan.changed(
-        arms=choose_arms(plan.arms, _names(select), _names(tune), _names(classifier)),
+        arms=vary_inputs(arms, groups, _split([recipes]) or []),
+        **_given(icc=icc, redundancy=redundancy),
         search=dict(plan.search) | search,
         optimistic=plan.optimistic or optimistic,
         shuffled_control=plan.shuffled_control or shuffled_control,
@@ -170,6 +230,10 @@ def export(
 def validate(
     data: options.Data,
     model: options.ModelName,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder for the tables, figures and report.")
+    ] = None,
+    table: options.SecondTable = None,
     label: options.Label = None,
     patient: options.Patient = None,
     positive: options.Positive = None,
@@ -178,13 +242,22 @@ def validate(
     """Measure a saved model on new labelled cases."""
     from cadgui.cli.study_output import print_validation
     from cadgui.data.roles import Roles
-    from cadgui.model.storage import load_model
-    from cadgui.workflows.external import validate
+    from cadgui.workflows.external import run_validation
 
-    roles = Roles(label=label, patient=patient, positive=positive, patient_pattern=patient_pattern)
+    roles = Roles(
+        label=label,
+        patient=patient,
+        positive=positive,
+        patient_pattern=patient_pattern,
+        table=table,
+    )
     with status_line() as report:
-        result = validate(load_model(model), data, roles, report)
+        result = run_validation(data, model, out, roles, report)
     print_validation(result)
+    if result.origin:
+        tell("It is kept with the model's study, and is in that study's report.")
+    if out:
+        tell(f"The tables, figures and report.pdf are in {out}")
 
 
 def _starting_plan(data: Path, preset: str | None, roles: dict[str, object]) -> "StudyPlan":
@@ -212,3 +285,10 @@ def _given(**settings: object) -> dict[str, object]:
 
 def _names(text: str) -> list[str]:
     return text.lower().replace(",", " ").split()
+
+
+def _split(lists: list[str] | None) -> list[str] | None:
+    """The names between the commas, from each use of an option; None where there are none."""
+    return [
+        name.strip() for text in lists or () for name in text.split(",") if name.strip()
+    ] or None

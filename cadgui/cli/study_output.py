@@ -1,7 +1,5 @@
 """Studies and external validations in the terminal: their data, progress and results."""
 
-from typing import TYPE_CHECKING
-
 import typer
 
 from cadgui.cli.terminal import print_table, tell
@@ -9,11 +7,9 @@ from cadgui.progress import Progress, ProgressCallback
 from cadgui.study.cautions import cautions
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Started
+from cadgui.study.external import Validation
 from cadgui.study.results import COST_NOTE, ArmResult, StudyResults
 from cadgui.study.statistics.metrics import METRICS
-
-if TYPE_CHECKING:
-    from cadgui.workflows.external import Validation
 
 _SHOWN = ("auc", "accuracy", "sensitivity", "specificity")
 _MOST_LEFT_OUT = 10
@@ -50,11 +46,34 @@ def print_results(results: StudyResults) -> None:
     if results.best and results.differences:
         typer.echo(f"The best arm is {results.best.name}. {results.lead}")
         typer.echo(f"Allowing for its being picked as the best, quote {results.quoted['auc']}.")
+    _print_breakdowns(results)
     for caution in cautions(results):
         typer.echo(f"Warning: {caution}")
 
 
-def print_validation(validation: "Validation") -> None:
+def _print_breakdowns(results: StudyResults) -> None:
+    """The best arm's. The tables hold every arm's."""
+    best = results.best.name if results.best else ""
+    for comparison in results.comparisons:
+        if comparison.arm == best:
+            typer.echo(comparison.summary)
+    if groups := [each for each in results.subgroups if each.arm == best]:
+        rows = [
+            [
+                f"{g.column}: {g.value}",
+                str(sum(g.class_counts)),
+                *(str(g.metrics[m]) for m in _SHOWN[::2]),
+            ]
+            for g in groups
+        ]
+        print_table([[best, "Cases", *(METRICS[name].title for name in _SHOWN[::2])], *rows])
+    for name, metrics in zip(
+        results.dataset.classes, results.class_metrics.get(best, ()), strict=False
+    ):
+        typer.echo(f"{name} against the rest: AUC {metrics['auc']}")
+
+
+def print_validation(validation: Validation) -> None:
     for case in validation.left_out:
         tell(f"Left out {case.case}: {case.reason}")
     typer.echo(f"{validation.coverage} Intervals are 95%.")

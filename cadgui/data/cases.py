@@ -74,6 +74,10 @@ class CaseList:
     def patients(self) -> list[str] | None:
         return _unless_empty(case.patient for case in self.cases)
 
+    def text(self, column: str) -> list[str]:
+        """The cells of one of `column_roles`."""
+        return [case.columns.get(column, "") for case in self.cases]
+
 
 def _unless_empty(cells: Iterable[str]) -> list[str] | None:
     cells = list(cells)

@@ -1,9 +1,9 @@
-"""Labels and patients from a second table, joined on an ID and never by row order."""
+"""Labels, patients or whole rows from a second table, joined on an ID and never by row order."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unicodedata import normalize
 
@@ -55,35 +55,61 @@ def join_labels(path: Path, keys: Sequence[JoinKey]) -> JoinedLabels:
         label = _label_column(sheet)
         labels = tidy_labels(sheet.text(label))
         patients = tidy_patients(sheet.text(find_column(sheet.columns, "patient")), None)
-        faults = []
+        joined = _join(path, sheet, keys, label, labels, patients)
+        return replace(joined, note=f"Labels are from {joined.note}")
 
-        def joins(pairs: _Pairs) -> dict[str, JoinedLabels]:
-            """Each column's join, with the first key that fits it."""
-            found = {}
-            for key, column in pairs:
-                ids = sheet.text(column)
-                try:
-                    if column not in found and (matches := _matching_rows(key.names, ids)):
-                        theirs = _look_up(matches, ids, labels), _look_up(matches, ids, patients)
-                        note = _note(path, key, column, matches, len(ids))
-                        found[column] = JoinedLabels(key, *theirs, note)
-                except InputError as error:
-                    faults.append(error)
-            return found
 
-        pairs = [(k, c) for k in keys if any(k.names) for c in sheet.columns if c != label]
-        namesakes = [(k, c) for k, c in pairs if plain_name(k.title) == plain_name(c)]
-        alike = [(k, c) for k, c in pairs if has_role(c, *k.roles) or (k, c) in namesakes]
-        by_patient = joins([(k, c) for k, c in alike if "patient" in k.roles])
-        by_case = joins([(k, c) for k, c in namesakes if "patient" not in k.roles])
-        by_case = by_case or joins([(k, c) for k, c in alike if "patient" not in k.roles])
-        if by_case or by_patient:
-            # Patients are a check on the cases' own IDs, which tell their lesions apart.
-            checks = {c: join for c, join in by_patient.items() if c not in by_case}
-            return _agreed(by_case or by_patient, checks)
-        if not faults and (others := joins(_unlike_pairs(sheet, pairs, alike))):
-            return _agreed(others, {})
-        raise next(iter(faults), InputError(_NO_IDS))
+def join_rows(path: Path, keys: Sequence[JoinKey]) -> tuple[dict[str, list[str]], str]:
+    """Return each column's cell for each case, joined as labels are, and a note of how."""
+    with errors_about(path):
+        sheet = read_sheet(path)
+        rows = list(zip(*map(sheet.text, sheet.columns), strict=True))
+        # A row is labelled by its line, so that an ID with two different rows is refused.
+        line_of = {row: f"line {line}" for row, line in zip(rows, sheet.cells.lines, strict=True)}
+        joined = _join(path, sheet, keys, None, [line_of[row] for row in rows], [""] * len(rows))
+    row_on = {line: row for row, line in line_of.items()} | {"": ("",) * len(sheet.columns)}
+    cells = zip(*(row_on[line] for line in joined.labels), strict=True)
+    columns = dict(zip(sheet.columns, map(list, cells), strict=True))
+    return columns, f"Further columns are from {joined.note}"
+
+
+def _join(
+    path: Path,
+    sheet: Sheet,
+    keys: Sequence[JoinKey],
+    label: str | None,
+    labels: list[str],
+    patients: list[str],
+) -> JoinedLabels:
+    faults = []
+
+    def joins(pairs: _Pairs) -> dict[str, JoinedLabels]:
+        """Each column's join, with the first key that fits it."""
+        found = {}
+        for key, column in pairs:
+            ids = sheet.text(column)
+            try:
+                if column not in found and (matches := _matching_rows(key.names, ids)):
+                    theirs = _look_up(matches, ids, labels), _look_up(matches, ids, patients)
+                    note = _note(path, key, column, matches, len(ids))
+                    found[column] = JoinedLabels(key, *theirs, note)
+            except InputError as error:
+                faults.append(error)
+        return found
+
+    pairs = [(k, c) for k in keys if any(k.names) for c in sheet.columns if c != label]
+    namesakes = [(k, c) for k, c in pairs if plain_name(k.title) == plain_name(c)]
+    alike = [(k, c) for k, c in pairs if has_role(c, *k.roles) or (k, c) in namesakes]
+    by_patient = joins([(k, c) for k, c in alike if "patient" in k.roles])
+    by_case = joins([(k, c) for k, c in namesakes if "patient" not in k.roles])
+    by_case = by_case or joins([(k, c) for k, c in alike if "patient" not in k.roles])
+    if by_case or by_patient:
+        # Patients are a check on the cases' own IDs, which tell their lesions apart.
+        checks = {c: join for c, join in by_patient.items() if c not in by_case}
+        return _agreed(by_case or by_patient, checks)
+    if not faults and (others := joins(_unlike_pairs(sheet, pairs, alike))):
+        return _agreed(others, {})
+    raise next(iter(faults), InputError(_NO_IDS))
 
 
 def _label_column(sheet: Sheet) -> str:
@@ -184,7 +210,7 @@ def _agreed(joins: dict[str, JoinedLabels], checks: dict[str, JoinedLabels]) -> 
 def _note(path: Path, key: JoinKey, column: str, matches: list[list[int]], rows: int) -> str:
     unused = rows - len({row for found in matches for row in found})
     return (
-        f"Labels are from {path.name}, by matching its column {column!r} to the cases' "
+        f"{path.name}, by matching its column {column!r} to the cases' "
         f"{key.title!r}: {sum(map(bool, matches))} of {len(matches)} cases are listed"
         + (f", and {unused} of its rows fit no case." if unused else ".")
     )

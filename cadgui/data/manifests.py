@@ -55,7 +55,7 @@ def read_manifest(path: Path, sheet: Sheet, roles: Roles) -> CaseList:
     """A faulty row becomes a case with a `problem`, so that the others can go on."""
     own = _own_columns(sheet.columns)
     images = sheet.text(own["image"])
-    paths = [_resolve(path.parent, cell) for cell in images]
+    paths = [resolve_path(path.parent, cell) for cell in images]
     named = [cell and str(file) for cell, file in zip(images, paths, strict=True)]
     known = read_labels(sheet, roles, own["image"], named)
     rows = zip(*map(sheet.text, sheet.columns), strict=True)
@@ -66,7 +66,7 @@ def read_manifest(path: Path, sheet: Sheet, roles: Roles) -> CaseList:
         case = Case(
             cells["case"] or cells["image"] or f"line {line}",
             paths[index],
-            _resolve(path.parent, cells["mask"]) if cells["mask"] else None,
+            resolve_path(path.parent, cells["mask"]) if cells["mask"] else None,
             label=known.labels[index],
             patient=known.patients[index],
             columns=columns,
@@ -93,7 +93,7 @@ def _own_columns(columns: list[str]) -> dict[str, str]:
     return files | settings | match_columns(_SETTINGS, columns)
 
 
-def _resolve(folder: Path, cell: str) -> Path:
+def resolve_path(folder: Path, cell: str) -> Path:
     """Windows writes backslashes, and macOS stores accents apart from their letters."""
     written = cell.replace("\\", "/")
     paths = [folder / normalize(form, written) for form in ("NFC", "NFD")]

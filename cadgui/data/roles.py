@@ -1,11 +1,13 @@
-"""Which columns are the label and the patient, and which class is the positive one."""
+"""The roles that a user gives to columns, and which class is the positive one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from cadgui.column_names import match_columns
 from cadgui.errors import InputError
 
 _POSITIVE = re.compile(
@@ -19,6 +21,20 @@ _NEGATIVE = re.compile(
 # These say nothing alone: 1 beside 2, or M beside F, has no positive class.
 _ONLY_BESIDE_A_NEGATIVE = {"1", "m", "y", "case"}
 
+NAMED_ROLES = {
+    "clinical": "clinical feature",
+    "categorical": "clinical feature, as categories",
+    "ignored": "not used: by your choice",
+    "split": "train/test split",
+    "hold_out": "site, left out in turn",
+    "harmonise": "site, to harmonise",
+    "subgroups": "subgroup",
+    "comparators": "comparator",
+    "second_mask": "second reader's mask",
+}
+"""The fields of `Roles` that name further columns, with their roles in words."""
+_AS_FEATURE = {"clinical", "categorical"}
+
 
 class Roles(BaseModel):
     """What the user says of the data. Whatever is left out is taken from the names."""
@@ -30,6 +46,58 @@ class Roles(BaseModel):
     positive: str | None = None
     patient_pattern: str | None = None
     """A regular expression whose first group, or whole match, is the patient's ID."""
+    table: Path | None = None
+    """A second table, joined on an ID, whose columns can take the roles below."""
+    clinical: tuple[str, ...] = ()
+    """Features beside the measured ones, as numbers or categories."""
+    categorical: tuple[str, ...] = ()
+    """Clinical features whose numbers are codes for categories."""
+    ignored: tuple[str, ...] = ()
+    split: str | None = None
+    """Holds `train` or `test`."""
+    hold_out: str | None = None
+    """Each of its values is the test set in turn."""
+    harmonise: str | None = None
+    subgroups: tuple[str, ...] = ()
+    comparators: tuple[str, ...] = ()
+    """Scores that rise with the chance of the positive class, such as a reader's category."""
+    second_mask: str | None = None
+
+    @property
+    def named(self) -> Iterator[tuple[str, str]]:
+        """Each field of `NAMED_ROLES` with each column that it names."""
+        for role in NAMED_ROLES:
+            given = getattr(self, role) or ()
+            yield from ((role, name) for name in ([given] if isinstance(given, str) else given))
+
+    def in_words(self, columns: Sequence[str]) -> dict[str, str]:
+        """The role of each of `columns` that is named here. A feature can have no other role."""
+        found: dict[str, list[str]] = {}
+        for role, name in self.named:
+            for column in match_columns([name], columns).values():
+                found.setdefault(column, []).append(role)
+        for column, roles in found.items():
+            if _AS_FEATURE & set(roles) and (others := [r for r in roles if r not in _AS_FEATURE]):
+                raise InputError(
+                    f"The column {column!r} has the role “{NAMED_ROLES[others[0]]}”, so it cannot "
+                    "be a feature too. Give it one of the two roles."
+                )
+        return {
+            c: "; ".join(dict.fromkeys(map(NAMED_ROLES.__getitem__, r))) for c, r in found.items()
+        }
+
+    def assigning(self, column: str, role: str | None) -> Self:
+        """Return the roles with `column` in this one of `NAMED_ROLES` alone, or in none."""
+        fields = dict(self)
+        for each, name in self.named:
+            if match_columns([name], [column]):
+                old = fields[each]
+                fields[each] = (
+                    tuple(n for n in old if n != name) if isinstance(old, tuple) else None
+                )
+        if role:
+            fields[role] = (*fields[role], column) if isinstance(fields[role], tuple) else column
+        return self.model_validate(fields)
 
     @property
     def label_table(self) -> Path | None:

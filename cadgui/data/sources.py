@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cadgui.column_names import plain_name
 from cadgui.data.cases import Case, CaseList
+from cadgui.data.clinical import with_named_columns
 from cadgui.data.columns import has_role, why_no_feature
 from cadgui.data.folders import read_folder, with_labels
 from cadgui.data.manifests import read_manifest
@@ -28,7 +29,10 @@ def read_data(
     path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent
 ) -> CaseList | FeatureTable:
     """No image is decoded here: `load_case` does that."""
-    path = Path(path).absolute()
+    return with_named_columns(_read(Path(path).absolute(), roles, report), roles)
+
+
+def _read(path: Path, roles: Roles, report: ProgressCallback) -> CaseList | FeatureTable:
     with errors_about(path):
         if path.is_dir():
             return read_folder(path, roles, report)

@@ -33,7 +33,13 @@ class FeatureTable:
     """For each case, why it has no features at all; empty for the others."""
     notes: tuple[str, ...] = ()
     unused: dict[str, list[str]] = field(default_factory=dict)
-    """The text of the columns that have no role, such as a site or a date."""
+    """The text of the columns that are not among `values`, such as a site or a date."""
+    identities: dict[str, list[str]] = field(default_factory=dict)
+    """The text of the columns that give the names, the labels and the patients."""
+
+    def text(self, column: str) -> list[str]:
+        """The cells of one of `column_roles` that is not among `values`."""
+        return (self.unused | self.identities)[column]
 
     @property
     def doubtful_columns(self) -> list[str]:
@@ -57,7 +63,9 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     known = read_labels(sheet, roles, name_column)
     column_roles = {c: why_no_feature(c) or "feature" for c in sheet.columns}
     column_roles |= dict.fromkeys(sheet.declared, "not used: the file marks it as no feature")
-    column_roles |= ({name_column: "case name"} if name_column else {}) | known.column_roles
+    named = roles.in_words(sheet.columns)
+    identities = ({name_column: "case name"} if name_column else {}) | known.column_roles
+    column_roles |= named | identities
     candidates = [i for i, role in enumerate(column_roles.values()) if role == "feature"]
     marks = decimal_marks(sheet.cells.text[:: len(sheet.cells.text) // 200 + 1][:, candidates])
     numbers = {}
@@ -69,10 +77,12 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
             numbers[column] = sheet.cells.text[:, index], values
     column_roles |= find_identifiers(numbers, sheet.columns[0])
     features = {c: column for c, column in numbers.items() if column_roles[c] == "feature"}
-    if not features:
+    if features:
+        _check_complete(sheet, sheet.columns.index(list(features)[-1]))
+    elif not (roles.clinical or roles.categorical):
         raise InputError("It has neither an `image` column nor any column of measurements.")
-    _check_complete(sheet, sheet.columns.index(list(features)[-1]))
-    values = np.column_stack([values for _, values in features.values()])
+    none = np.empty((len(sheet.cells.text), 0))
+    values = np.column_stack([none, *(values for _, values in features.values())])
     values[np.isinf(values) | _missing_codes(values)] = np.nan
     return FeatureTable(
         [name or f"row {number}" for number, name in enumerate(sheet.text(name_column), 1)],
@@ -83,7 +93,12 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
         column_roles,
         _problems(sheet, values),
         (*sheet.notes, *known.notes, *_notes(sheet, column_roles, values, marks)),
-        {c: sheet.text(c) for c, role in column_roles.items() if role.startswith("not used")},
+        {
+            c: sheet.text(c)
+            for c, role in column_roles.items()
+            if role.startswith("not used") or c in named
+        },
+        {column: sheet.text(column) for column in identities},
     )
 
 
@@ -145,7 +160,7 @@ def _notes(sheet: Sheet, roles: dict[str, str], values: Array, marks: str) -> It
     if judged := [repr(column) for column, role in roles.items() if role == LIKE_IDENTIFIERS]:
         yield (
             f"Left out because the values look like IDs: {listed(judged)}. To keep a measurement, "
-            "end its name with its unit in brackets."
+            "name it with --with."
         )
 
 
@@ -162,6 +177,6 @@ def _check_complete(sheet: Sheet, last_feature: int) -> None:
 def _problems(sheet: Sheet, values: Array) -> list[str]:
     reasons = sheet.text("reason" if "reason" in sheet.columns else None)
     return [
-        (reason or "The row has no values.") if missing.all() else ""
+        (reason or "The row has no values.") if missing.size and missing.all() else ""
         for reason, missing in zip(reasons, np.isnan(values), strict=True)
     ]

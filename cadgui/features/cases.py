@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import nan, prod
 
 from cadgui.arrays import Mask
 from cadgui.data.cases import Case
 from cadgui.data.loading import OutlinedImage, load_case
 from cadgui.errors import InputError
 from cadgui.features.recipes import AUTO, Recipe, load_recipe, recipe_for
+from cadgui.features.region import span_of
 from cadgui.imaging.image import Image
+from cadgui.imaging.voxels import voxel_size
 from cadgui.segment.cases import load_outlined
+from cadgui.segment.regions import REGIONS
 
 _CASES_LOOKED_AT = 15
 
@@ -30,6 +34,18 @@ def load_for(case: Case, recipe: Recipe | None) -> OutlinedImage:
 def measured_part(loaded: OutlinedImage, recipe: Recipe | None) -> tuple[Image, Mask | None]:
     """The image and mask to give to `extract` or to a model."""
     return (loaded.image, loaded.mask) if recipe and recipe.is_3d else loaded.on_frame()
+
+
+def lesion_size(image: Image, mask: Mask | None, recipe: Recipe) -> tuple[float, float]:
+    """The size of `measured_part`'s outline, in pixels and in mm² or mm³. NaN where unknown."""
+    if mask is None or REGIONS[recipe.region].has_sides:
+        return nan, nan
+    pixels, spacing = int(mask.sum()), image.spacing_mm or (nan,)
+    with suppress(InputError):
+        return pixels, pixels * prod(
+            voxel_size(image, span_of(mask)[0]) if recipe.is_3d else spacing
+        )
+    return pixels, nan
 
 
 def choose_recipe(cases: Sequence[Case], name: str) -> Recipe:

@@ -1,5 +1,6 @@
 """What to fit: an arm, the settings that its searches share, and the checks made before a run."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel
@@ -30,13 +31,23 @@ class Arm(BaseModel, frozen=True, extra="forbid"):
     cost: CostName | None = None
     cost_weight: Fraction | None = None
     """This and `cost` replace the study's, for an arm that compares costs."""
+    columns: tuple[str, ...] = ()
+    """The features that it may use: `clinical`, `radiomic`, families, names or patterns; or all."""
+    recipe: str | None = None
+    """Replaces the study's recipe."""
     label: str | None = None
 
     @property
     def name(self) -> str:
-        """The label, or the steps taken, such as `bgwo + ifoa + svm`."""
-        steps = (self.selector, self.tuner, self.classifier)
-        return self.label or " + ".join(step for step in steps if step != "none")
+        """The label, or the steps taken, such as `bgwo + ifoa + svm` or `clinical: svm`."""
+        steps = " + ".join(s for s in (self.selector, self.tuner, self.classifier) if s != "none")
+        inputs = " ".join(filter(None, (self.recipe_name, "+".join(self.columns))))
+        return self.label or (f"{inputs}: {steps}" if inputs else steps)
+
+    @property
+    def recipe_name(self) -> str:
+        """Of its own recipe, without a file's folder and suffix. Empty where it has none."""
+        return Path(self.recipe or "").stem
 
     @property
     def needs_tensors(self) -> bool:

@@ -32,6 +32,8 @@ class Card(Record):
     modalities: tuple[str, ...] = ()
     """DICOM codes of the images that it is for; empty where that is unknown."""
     arm: str = ""
+    classifier: str = ""
+    """The classifier that was fitted, with every parameter."""
     class_counts: dict[str, int] = {}
     patients: int = 0
     performance: dict[str, Estimate] = {}

@@ -1,9 +1,10 @@
 """A trained model, and its assessment of a case."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -25,6 +26,7 @@ from cadgui.model.assessment import (
     cannot_assess,
 )
 from cadgui.model.card import Card
+from cadgui.model.covariates import Clinical, Covariates
 from cadgui.model.predictor import Predictor
 from cadgui.model.suitability import check_image, check_values
 from cadgui.model.training_cases import TrainingCases
@@ -55,6 +57,7 @@ class Model:
     training: TrainingCases = field(default_factory=TrainingCases)
     imputes: bool = False
     """Whether the training median stands in for any missing value, as in cross-validation."""
+    covariates: Covariates = field(default_factory=Covariates)
 
     @property
     def threshold(self) -> float | None:
@@ -67,15 +70,20 @@ class Model:
             return False
         return True
 
-    def diagnose(self, image: Image, mask: Mask | None = None) -> Assessment:
-        """Assess the lesion under `mask`, which has any shape that `extract` takes."""
-        assessment = self._diagnose(image, mask)
+    def diagnose(
+        self, image: Image, mask: Mask | None = None, *, clinical: Clinical | None = None
+    ) -> Assessment:
+        """Assess the lesion under `mask`, which has any shape that `extract` takes.
+
+        `clinical` has a value for each column of `covariates.asked`; an empty one is unknown.
+        """
+        assessment = self._diagnose(image, mask, clinical or {})
         return assessment.model_copy(update={"notes": (*image.notes, *assessment.notes)})
 
-    def _diagnose(self, image: Image, mask: Mask | None) -> Assessment:
+    def _diagnose(self, image: Image, mask: Mask | None, clinical: Clinical) -> Assessment:
         try:
             check_image(self.card, image)
-            values = self._measure(image, mask)
+            values = self._measure(image, mask, clinical)
         except CannotAssess as refusal:
             return cannot_assess(refusal)
         assessment = self._assess(values, explain=True)
@@ -85,40 +93,57 @@ class Model:
         frame = image.frame(0 if outline is None else _largest_slice(outline))
         checks: dict[str, bool] = {"seen": assessment.seen or self.training.has_image(frame)}
         if outline is not None and self._recipe.region != "whole":
-            checks["stable"] = self._is_stable(image, outline, assessment.verdict)
+            checks["stable"] = self._is_stable(image, outline, clinical, assessment.verdict)
         return assessment.model_copy(update=checks)
 
-    def assess(self, values: Mapping[str, float]) -> Assessment:
-        """Assess one row of features, matched by name."""
+    def assess(self, values: Mapping[str, Any]) -> Assessment:
+        """Assess one row of features and any clinical values, matched by name."""
+        numbers = {name: value for name, value in values.items() if not isinstance(value, str)}
         try:
-            row = np.array([list(values.values())], float)
-            return self.assess_table(tuple(values), row, explain=True)[0]
+            row = np.array([list(numbers.values())], float)
+            return self.assess_table(tuple(numbers), row, explain=True, clinical=[values])[0]
         except CannotAssess as refusal:
             return cannot_assess(refusal)
 
     def assess_table(
-        self, names: tuple[str, ...], values: Array, explain: bool = False
+        self,
+        names: tuple[str, ...],
+        values: Array,
+        explain: bool = False,
+        clinical: Sequence[Clinical] = (),
     ) -> list[Assessment]:
-        """Assess each row of (n, names). Refuses a table that lacks a column."""
-        rows = values[:, self._find_columns(names)]
+        """Assess each row of (n, names) with its `clinical`. Refuses a lack of columns."""
+        told = self.covariates.feature_names
+        measured = [name for name in self.selected if name not in told]
+        rows = values[:, self._find_columns(measured, names)]
         seen = self.training.has_rows(self.feature_names, names, values).tolist()
-        return [self._assess(row, explain, known) for row, known in zip(rows, seen, strict=True)]
+
+        def assess_row(row: Array, given: Clinical, known: bool) -> Assessment:
+            try:
+                row = self._select(dict(zip(measured, row, strict=True)), given)
+            except CannotAssess as refusal:
+                return cannot_assess(refusal)
+            return self._assess(row, explain, known)
+
+        return list(map(assess_row, rows, clinical or [{}] * len(rows), seen))
 
     @property
     def _recipe(self) -> Recipe:
         assert self.recipe is not None, "check_image refuses images for a model of a table"
         return self.recipe
 
-    def _find_columns(self, names: tuple[str, ...]) -> list[int]:
-        found = match_columns(self.selected, names)
-        if missing := [name for name in self.selected if name not in found]:
+    def _find_columns(self, wanted: list[str], names: tuple[str, ...]) -> list[int]:
+        found = match_columns(wanted, names)
+        if missing := [name for name in wanted if name not in found]:
             raise CannotAssess(f"The model needs columns that the table lacks: {listed(missing)}.")
         place = {name: index for index, name in enumerate(names)}
-        return [place[found[name]] for name in self.selected]
+        return [place[found[name]] for name in wanted]
 
-    def _measure(self, image: Image, mask: Mask | None) -> Array:
-        features = extract(image, mask, self._recipe)
-        return np.array([features[name] for name in self.selected])
+    def _measure(self, image: Image, mask: Mask | None, clinical: Clinical) -> Array:
+        return self._select(extract(image, mask, self._recipe), clinical)
+
+    def _select(self, features: Mapping[str, float], clinical: Clinical) -> Array:
+        return self.covariates.complete(self.selected, features, clinical)
 
     def _assess(self, values: Array, explain: bool, seen: bool = False) -> Assessment:
         try:
@@ -188,7 +213,11 @@ class Model:
         if np.ptp(self.predictor.calibration.verdicts(guesses)):
             if self.imputes:
                 return f"{IMPUTED}: {unknown}."
-            fix = "Set the image's scale" if self.recipe else "Fill them in"
+            fix = (
+                "Set the image's scale"
+                if self.recipe and not self.covariates.clinical
+                else "Fill them in"
+            )
             raise CannotAssess(f"The verdict depends on unknown values: {unknown}. {fix}.")
         return f"Typical values stood in for {unknown}, which do not decide the verdict."
 
@@ -211,10 +240,10 @@ class Model:
         )
         return tuple(sorted(evidence, key=lambda item: -abs(item.push)))
 
-    def _is_stable(self, image: Image, mask: Mask, verdict: str) -> bool:
+    def _is_stable(self, image: Image, mask: Mask, clinical: Clinical, verdict: str) -> bool:
         for perturbed in perturbed_outlines(mask):
             with suppress(CannotAssess):  # Shrinking can leave too little to measure.
-                other = self._assess(self._measure(image, perturbed), explain=False)
+                other = self._assess(self._measure(image, perturbed, clinical), explain=False)
                 if other.status == "ok" and other.verdict != verdict:
                     return False
         return True

@@ -110,7 +110,11 @@ def _threshold(calibration: PlattScaling, scores: Array, y: Array, decision: Dec
             return 0.5
         case "classifier":
             return float(calibration.probabilities(np.zeros((1, 2)))[0, 1])
+    return threshold_for(decision, calibration.probabilities(scores[y == 1])[:, 1])
+
+
+def threshold_for(sensitivity: float, positives: Array) -> float:
+    """The threshold that is expected to reach a sensitivity, from positive cases' probabilities."""
     # A new positive case exceeds the r-th lowest of m with probability 1 - r / (m + 1).
-    positives = np.sort(calibration.probabilities(scores[y == 1])[:, 1])
-    rank = max(1, int((1 - decision) * (len(positives) + 1) + 1e-9))
-    return float(positives[rank - 1])
+    rank = max(1, int((1 - sensitivity) * (len(positives) + 1) + 1e-9))
+    return float(np.sort(positives)[rank - 1])

@@ -15,6 +15,7 @@ from cadgui.files import replacing
 from cadgui.learn.frozen import Frozen
 from cadgui.model.assessment import QUANTILES
 from cadgui.model.card import Card, Record
+from cadgui.model.covariates import Covariates
 from cadgui.model.model import Model
 from cadgui.model.predictor import PlattScaling, Predictor
 from cadgui.model.shipped import model_path
@@ -24,7 +25,7 @@ from cadgui.versions import check_format
 FORMAT = 1
 TOLERANCE = 1e-4
 _LARGEST_UNPACKED = 4 * 2**30
-_JSON_FIELDS = ("card", "recipe", "classes", "feature_names", "selected")
+_JSON_FIELDS = ("card", "recipe", "classes", "feature_names", "selected", "covariates")
 _MODEL_ARRAYS = ("quantiles", "limits")
 _PREDICTOR_ARRAYS = ("fill", "centre", "scale", "projection")
 _CLASSIFIER = "classifier/"
@@ -40,6 +41,7 @@ class _Description(Record):
     classifier_kind: str
     classifier_settings: dict[str, Any]
     calibration: PlattScaling
+    covariates: Covariates = Covariates()
     digest: str | None = None
     """Of everything else in the file. The first release wrote none."""
 
@@ -137,6 +139,7 @@ def _digest(fields: dict[str, Any], arrays: dict[str, Array]) -> str:
 def _is_consistent(model: Model) -> bool:
     """Whether the parts agree with each other, which is all that guards a file without a digest."""
     classes, width, chosen = len(model.classes), len(model.selected), set(model.selected)
+    combat = model.covariates.harmonisation
     return (
         len(set(model.classes)) == classes
         and tuple(model.card.class_counts or model.classes) == model.classes
@@ -146,5 +149,8 @@ def _is_consistent(model: Model) -> bool:
         and model.predictor.fill.shape == (width,)
         and model.quantiles.shape == (classes, width, len(QUANTILES))
         and model.limits.shape == (2, width)
+        and (
+            not combat or np.shape([combat.gains, combat.offsets]) == (2, len(combat.sites), width)
+        )
         and bool((model.limits[0] <= model.limits[1]).all())
     )

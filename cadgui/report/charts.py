@@ -1,7 +1,8 @@
 """Each of a study's charts, drawn on the axes that it is given."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import cycle
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,20 @@ from cadgui.phrases import counted
 from cadgui.report.palette import ACCENT, INK, MUTED, RULE, series
 from cadgui.study.results import ArmResult
 from cadgui.study.statistics import curves
+from cadgui.study.statistics.breakdowns import Comparison
+from cadgui.study.statistics.metrics import Predictions
 
+
+class Scored(Protocol):
+    """An arm's held-out result, or an external validation."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def predictions(self) -> Predictions: ...
+
+
+Result = TypeVar("Result", bound=Scored)
 Arms = Sequence[tuple[int, ArmResult]]
 """Arms, the leading one first, with their places in the plan, which decide their colours."""
 
@@ -37,14 +51,26 @@ def auc_intervals(axes: Axes, arms: Arms, measured: str) -> None:
         axes.axvline(0.5, **_REFERENCE)
 
 
-def roc(axes: Axes, arms: Arms) -> None:
+def roc(
+    axes: Axes, arms: Sequence[tuple[int, Scored]], comparators: Sequence[Comparison] = ()
+) -> None:
     axes.plot([0, 1], [0, 1], **_REFERENCE)
     for arm, style in _styles(arms):
         axes.plot(*curves.roc_curve(arm.predictions), **style)
+    for each, dashes in zip(comparators, cycle([(4, 1.5), (5, 1.5, 1, 1.5), (1.5, 1)])):
+        label = f" {shortened(each.comparator.name, 28)} alone"
+        axes.plot(*curves.roc_curve(each.predictions), c=INK, lw=0.7, dashes=dashes, label=label)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity", **_UNIT_SQUARE)
 
 
-def calibration(axes: Axes, arms: Arms) -> None:
+def precision_recall(axes: Axes, arms: Sequence[tuple[int, Scored]]) -> None:
+    axes.axhline(curves.prevalence(arms[0][1].predictions), **_REFERENCE)
+    for arm, style in _styles(arms):
+        axes.plot(*curves.precision_recall_curve(arm.predictions), **style)
+    axes.set(xlabel="Recall (sensitivity)", ylabel="Precision", **_UNIT_SQUARE)
+
+
+def calibration(axes: Axes, arms: Sequence[tuple[int, Scored]]) -> None:
     axes.plot([0, 1], [0, 1], **_REFERENCE)
     for arm, style in _styles(arms, marker="o", markersize=2.5):
         axes.plot(*curves.calibration_curve(arm.predictions), **style)
@@ -125,7 +151,9 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.grid(False, axis="y")
 
 
-def _styles(arms: Arms, **marks: Any) -> Iterator[tuple[ArmResult, dict[str, Any]]]:
+def _styles(
+    arms: Sequence[tuple[int, Result]], **marks: Any
+) -> Iterator[tuple[Result, dict[str, Any]]]:
     # matplotlib hides a label that starts with "_", so each starts with a space.
     for rank, (place, arm) in enumerate(arms[:MOST_COLOURED]):
         label = f" {shortened(arm.name, 34)}"

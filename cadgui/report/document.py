@@ -25,7 +25,7 @@ from cadgui import __version__
 from cadgui.arrays import Array
 from cadgui.files import replacing
 from cadgui.report.fonts import BOLD, REGULAR, markup
-from cadgui.report.palette import INK, MUTED, PANEL, RULE, WARNING, WARNING_PANEL
+from cadgui.report.palette import ACCENT, INK, MUTED, PANEL, RULE, WARNING, WARNING_PANEL
 
 _MARGIN = 18 * mm
 WIDTH = A4[0] - 2 * _MARGIN
@@ -44,6 +44,8 @@ def _style(size: float, font: str = REGULAR, colour: str = INK, **more: float) -
 _STYLES = {
     "title": _style(20, BOLD, spaceAfter=4),
     "heading": _style(12, BOLD, spaceBefore=18, spaceAfter=5),
+    "part": _style(15, BOLD, ACCENT, spaceBefore=22, keepWithNext=1),
+    "subheading": _style(9, BOLD, spaceBefore=7, spaceAfter=2, keepWithNext=1),
     "body": _style(8.5, spaceAfter=5),
     "muted": _style(8.5, colour=MUTED, spaceAfter=5),
     "caption": _style(7.5, colour=MUTED, spaceBefore=3, spaceAfter=7),
@@ -86,6 +88,21 @@ def tiles(items: Sequence[tuple[str, str, str]]) -> Flowable:
     cells = [[text(a, "cell heading"), text(b, "figure"), text(c, "cell")] for a, b, c in items]
     style = [("BACKGROUND", *_ALL, PANEL), ("INNERGRID", *_ALL, 5, "white"), *_padding(10, 7)]
     return _table([cells], [WIDTH / len(cells)] * len(cells), [*style, ("VALIGN", *_ALL, "TOP")])
+
+
+def flow(steps: Sequence[tuple[str, str]]) -> Flowable:
+    """Boxes joined by arrows, each as (text, what leaves the flow on the way to it)."""
+    cells: list[list[Flowable | str]] = []
+    style = [("VALIGN", *_ALL, "MIDDLE"), *_padding(8, 3)]
+    for words, leaving in steps:
+        if cells:
+            cells.append(
+                [text("↓", "label"), text("→" * bool(leaving), "label"), text(leaving, "cell")]
+            )
+            style += [("BOX", (2, len(cells) - 1), (2, len(cells) - 1), 0.5, RULE)] * bool(leaving)
+        style.append(("BACKGROUND", (0, len(cells)), (0, len(cells)), PANEL))
+        cells.append([text(words, "cell"), "", ""])
+    return _table(cells, [0.52 * WIDTH, 0.06 * WIDTH, 0.42 * WIDTH], style)
 
 
 def table(

@@ -4,7 +4,7 @@ import logging
 import threading
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +25,7 @@ from cadgui.report import charts
 from cadgui.report.captions import measured, ranked, warning
 from cadgui.report.fonts import families
 from cadgui.report.palette import INK, MUTED, RULE, WARNING
+from cadgui.study.external import Validation
 from cadgui.study.results import ArmResult, StudyResults
 
 _GRID_COLUMNS = 4
@@ -89,15 +90,16 @@ def panels(results: StudyResults) -> dict[str, FigurePanel]:
     best = arms[0][1]
     classes = results.dataset.classes
     auc = partial(charts.auc_intervals, arms=arms, measured=measured(results))
-    counts = partial(charts.confusion, counts=best.predictions.confusion(), classes=classes)
+    comparators = [each for each in results.comparisons if each.arm == best.name]
     found = {
         "auc": FigurePanel("", auc, 6.85, 0.6 + 0.16 * len(arms)),
-        "roc": FigurePanel("ROC", partial(charts.roc, arms=arms)),
+        "roc": FigurePanel("ROC", partial(charts.roc, arms=arms, comparators=comparators)),
+        "precision-recall": FigurePanel(
+            "Precision-recall", partial(charts.precision_recall, arms=arms)
+        ),
         "calibration": FigurePanel("Calibration", partial(charts.calibration, arms=arms)),
         "decision": FigurePanel("Decision curve", partial(charts.decision, arms=arms)),
-        "confusion": FigurePanel(
-            charts.shortened(best.name, 30), counts, 3.4, 1.3 + min(len(classes), 10) / 5
-        ),
+        "confusion": _confusion(charts.shortened(best.name, 30), best, classes),
     }
     for stage, title in _STAGE_TITLES.items():
         if searching := _by_search_cost(arms, stage):
@@ -109,7 +111,31 @@ def panels(results: StudyResults) -> dict[str, FigurePanel]:
         # What random search happened to keep says little about the features.
         leader = min(selecting, key=lambda arm: arm.arm.selector == "random")
         found["selection"] = _selection(leader, results.dataset.description.feature_names)
+    places = {arm.name: place for place, arm in arms}
+    for number, validation in enumerate(results.external, 1):
+        own = validation_panels(validation, places.get(validation.model, 0))
+        found |= {f"external-{number}-{name}": panel for name, panel in own.items()}
     return found
+
+
+def validation_panels(validation: Validation, place: int = 0) -> dict[str, FigurePanel]:
+    """`place` decides the colour."""
+    own = [(place, validation)]
+    return {
+        "roc": FigurePanel("ROC", partial(charts.roc, arms=own)),
+        "precision-recall": FigurePanel(
+            "Precision-recall", partial(charts.precision_recall, arms=own)
+        ),
+        "calibration": FigurePanel("Calibration", partial(charts.calibration, arms=own)),
+        "confusion": _confusion(
+            f"Verdicts on {charts.shortened(validation.data, 22)}", validation, validation.classes
+        ),
+    }
+
+
+def _confusion(title: str, result: charts.Scored, classes: tuple[str, ...]) -> FigurePanel:
+    draw = partial(charts.confusion, counts=result.predictions.confusion(), classes=classes)
+    return FigurePanel(title, draw, 3.4, 1.3 + min(len(classes), 10) / 5)
 
 
 def figure_files(results: StudyResults) -> list[str]:
@@ -119,16 +145,21 @@ def figure_files(results: StudyResults) -> list[str]:
     ]
 
 
-def export_figures(results: StudyResults, folder: Path) -> list[Path]:
+def export_figures(results: StudyResults | Validation, folder: Path) -> list[Path]:
     """Save every chart as SVG, PDF and 300 dpi PNG, and return the files."""
     paths = []
+    found: Mapping[str, FigurePanel | FigureGrid]
+    if isinstance(results, Validation):
+        found, caveat = validation_panels(results), ""
+    else:
+        found, caveat = panels(results) | _grids(results), warning(results)
     with _styled(results):
-        for name, chart in (panels(results) | _grids(results)).items():
+        for name, chart in found.items():
             if isinstance(chart, FigureGrid):
                 figure = _grid_figure(chart)
             else:
                 figure = _figure([chart], chart.width, chart.height)
-            _add_warning(figure, warning(results))
+            _add_warning(figure, caveat)
             _lay_out(figure)
             for suffix in _SUFFIXES:
                 paths.append(folder / f"{name}.{suffix}")
@@ -137,7 +168,9 @@ def export_figures(results: StudyResults, folder: Path) -> list[Path]:
     return paths
 
 
-def render(results: StudyResults, row: list[FigurePanel], width: float, height: float) -> Array:
+def render(
+    results: StudyResults | Validation, row: list[FigurePanel], width: float, height: float
+) -> Array:
     """Panels side by side, as RGB pixels. Sizes are in inches."""
     with _styled(results):
         canvas = FigureCanvasAgg(_figure(row, width, height))
@@ -247,9 +280,13 @@ def _lay_out(figure: Figure) -> None:
 
 
 @contextmanager
-def _styled(results: StudyResults) -> Iterator[None]:
-    description = results.dataset.description
-    names = [*description.classes, *description.feature_names, *(a.name for a in results.arms)]
+def _styled(results: StudyResults | Validation) -> Iterator[None]:
+    if isinstance(results, Validation):
+        names = [*results.classes, results.name]
+    else:
+        about = results.dataset.description
+        named = (*results.arms, *results.external, *about.columns.comparators)
+        names = [*about.classes, *about.feature_names, *(each.name for each in named)]
     style = _STYLE | {"font.family": families("".join(names))}
     with _drawing, matplotlib.style.context(style, after_reset=True):
         yield

@@ -11,6 +11,7 @@ import numpy as np
 
 from cadgui.phrases import counted, joined
 from cadgui.study.dataset import CaseWarning, Dataset
+from cadgui.study.folds import outer_folds
 from cadgui.study.results import ArmResult, StudyResults
 
 _MOST_KINDS = 10
@@ -49,7 +50,18 @@ def data_cautions(dataset: Dataset) -> Iterator[str]:
 
 def design_cautions(results: StudyResults) -> Iterator[str]:
     plan, dataset = results.plan, results.dataset
-    if results.outer_folds < plan.folds:
+    columns = dataset.description.columns
+    if columns.split or columns.hold_out:
+        total = len(dataset.labels)
+        if linked := sum(
+            total - len(train) - len(test) for train, test in outer_folds(plan, dataset, 0)
+        ):
+            yield (
+                f"The audit links {counted(linked, 'training case')} to a test case, as a "
+                "duplicate "
+                "or a likely patient, so they were kept out of that fold's training."
+            )
+    elif results.outer_folds < plan.folds:
         used = results.outer_folds
         yield f"A class has too few patients for {plan.folds} folds, so there are {used}."
     for label, name in enumerate(dataset.classes):
@@ -57,6 +69,8 @@ def design_cautions(results: StudyResults) -> Iterator[str]:
             yield f"The class {name} has one patient, so it is never learnt when it is tested."
     if isinstance(plan.decision, float) and len(dataset.classes) > 2:
         yield "A sensitivity target needs two classes, so the verdict is the most probable class."
+    if len(dataset.classes) > 2 and plan.roles.comparators:
+        yield "A comparator needs two classes, so none was compared."
 
 
 def arm_cautions(results: StudyResults, arm: ArmResult) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,16 +11,18 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.learn.arms import Arm
 from cadgui.learn.costs import cost_function
-from cadgui.model.predictor import Predictor, calibrate
+from cadgui.model.predictor import Predictor, calibrate, threshold_for
 from cadgui.progress import Progress, ProgressCallback
+from cadgui.search.coding import expand_mask
 from cadgui.search.driver import Step
+from cadgui.study.arm_inputs import ArmInputs
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, StepRecorder
 from cadgui.study.folds import fit_seed, outer_folds
 from cadgui.study.parallel import run_tasks
 from cadgui.study.plan import StudyPlan
-from cadgui.study.results import FoldResult, pool_folds
-from cadgui.study.storage import Checkpoints
+from cadgui.study.results import FoldResult, StudyResults, pool_folds
+from cadgui.study.storage import FREE_TO_CHANGE, Checkpoints
 
 if TYPE_CHECKING:
     from cadgui.learn.fitting import FittedArm
@@ -65,30 +67,42 @@ def train(
     seed: int,
     on_step: Callable[[str, Step], None] | None = None,
     pulse: Callable[[], None] | None = None,
-) -> tuple["FittedArm", Predictor]:
-    """Fit an arm, with its calibration and threshold, on `rows` alone."""
+) -> tuple[ArmInputs, "FittedArm", Predictor]:
+    """Fit an arm, from its filters to its threshold, on `rows` alone.
+
+    The fitted arm's support is among the inputs' columns; `on_step` gets masks over all features.
+    """
     from cadgui.learn.fitting import fit_arm  # Only workers need the kernels.
 
     labels, groups, settings = dataset.labels[rows], dataset.groups[rows], plan.search
     if plan.optimistic:
         groups, settings = rows, settings.model_copy(update={"inner_folds": plan.folds})
-    copies = None if dataset.copies is None else dataset.copies[:, rows]
+    inputs = ArmInputs.of(arm, dataset).fitted(arm, plan, rows)
+
+    def on_own_step(stage: str, step: Step) -> None:
+        if stage == "select":
+            step = replace(
+                step, best=expand_mask(step.best, inputs.columns, dataset.values.shape[1])
+            )
+        if on_step:
+            on_step(stage, step)
+
     fitted = fit_arm(
         arm,
-        dataset.values[rows],
+        inputs.values(rows),
         labels,
         groups,
         settings,
         seed,
-        copies=copies,
-        tensor_shape=dataset.tensor_shape,
-        on_step=on_step,
+        copies=inputs.copies(rows),
+        tensor_shape=inputs.tensor_shape,
+        on_step=on_own_step,
         pulse=pulse,
     )
     calibration = calibrate(
         fitted.validation_scores, np.searchsorted(fitted.classes, labels), plan.decision
     )
-    return fitted, Predictor(**vars(fitted.frozen), calibration=calibration)
+    return inputs, fitted, Predictor(**vars(fitted.frozen), calibration=calibration)
 
 
 def run_fit(fit: Fit, report: ProgressCallback) -> None:
@@ -96,18 +110,24 @@ def run_fit(fit: Fit, report: ProgressCallback) -> None:
     plan, dataset, arm = fit.plan, fit.dataset, fit.arm
     started = time.perf_counter()
     recorder = StepRecorder(arm.name, fit.repeat, fit.fold, report)
-    fitted, predictor = train(arm, plan, dataset, fit.train, fit.seed, recorder.add, recorder.pulse)
+    inputs, fitted, predictor = train(
+        arm, plan, dataset, fit.train, fit.seed, recorder.add, recorder.pulse
+    )
     recorder.flush()
     if plan.optimistic:
         scores = fitted.validation_scores
     else:
-        scores = predictor.scores(dataset.values[fit.test][:, fitted.support])
+        scores = predictor.scores(inputs.values(fit.test)[:, fitted.support])
     known = predictor.calibration.probabilities(scores)
     present = np.asarray(fitted.classes)  # A rare class can be absent from the training rows.
     probabilities = np.zeros((len(fit.test), len(dataset.classes)))
     probabilities[:, present] = known
     all_scores = np.full(probabilities.shape, scores.min() - 1)
     all_scores[:, present] = scores
+    positives = np.zeros(0)
+    if len(dataset.classes) == 2:
+        of_positives = fitted.validation_scores[dataset.labels[fit.train] == 1]
+        positives = predictor.calibration.probabilities(of_positives)[:, 1]
     search = plan.search.for_arm(arm)
     cost = cost_function(search.cost, search.cost_weight)
     result = FoldResult(
@@ -118,7 +138,7 @@ def run_fit(fit: Fit, report: ProgressCallback) -> None:
         probabilities=probabilities,
         verdicts=present[predictor.calibration.verdicts(known)],
         threshold=predictor.calibration.threshold,
-        support=fitted.support,
+        support=expand_mask(fitted.support, inputs.columns, dataset.values.shape[1]),
         n_features=predictor.input_count,
         classifier=fitted.classifier,
         parameters=fitted.parameters,
@@ -127,10 +147,35 @@ def run_fit(fit: Fit, report: ProgressCallback) -> None:
         evaluations=fitted.evaluations,
         seconds=time.perf_counter() - started,
         steps=recorder.kept(),
-        notes=fitted.notes,
+        notes=inputs.notes + fitted.notes,
         revision=plan.revision(arm, len(dataset.classes)),
+        dropped=inputs.dropped,
+        training_positives=tuple(positives.tolist()),
     )
     report(FitFinished(arm, result))
+
+
+def adopt_folds(earlier: StudyResults, checkpoints: Checkpoints) -> None:
+    """Take over the folds of a study that differs only in its sensitivity target.
+
+    Each gets its new threshold from its own training rows, just as if it had been fitted again.
+    """
+    plan, target = checkpoints.plan, checkpoints.plan.decision
+    settings = plan.model_dump(exclude=FREE_TO_CHANGE | {"decision"})
+    if (
+        isinstance(target, str)
+        or earlier.dataset.fingerprint != checkpoints.dataset.fingerprint
+        or earlier.plan.model_dump(include=set(settings)) != settings
+    ):
+        return
+    for arm in earlier.arms:
+        for fold in arm.folds if arm.arm in plan.arms else ():
+            if fold.training_positives:
+                threshold = threshold_for(target, np.array(fold.training_positives))
+                verdicts = (fold.probabilities[:, 1] >= threshold).astype(int)
+                checkpoints.save(
+                    arm.arm, False, replace(fold, threshold=threshold, verdicts=verdicts)
+                )
 
 
 class MissingFolds:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from cadgui.arrays import Array
 from cadgui.data.batch import each_case
 from cadgui.data.case_cache import cached, without_names
 from cadgui.data.cases import Case, CaseList
+from cadgui.data.clinical import column_text
 from cadgui.data.columns import describe_columns
 from cadgui.data.roles import order_classes
 from cadgui.data.tables import FeatureTable
@@ -21,12 +23,21 @@ from cadgui.model.card import Record
 from cadgui.paths import cache_folder, code_stamp
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.findings import Audit
+from cadgui.study.columns import (
+    TEST,
+    StudyColumns,
+    read_columns,
+    size_in_table,
+    size_of_outlines,
+    unplaced,
+)
 from cadgui.study.plan import StudyPlan
 
 MOST_CLASSES = 20
 _MEASURING_CODE = ("imaging", "data", "segment", "features", "model")
 _MOST_SLICES_HASHED = 64
 NO_LABEL = "It has no label."
+_NO_ICC = "The second reader's masks are not used, because no ICC filter is set."
 
 
 class LeftOut(Record):
@@ -37,6 +48,14 @@ class LeftOut(Record):
 class CaseWarning(Record):
     case: str
     text: str
+
+
+class RecipeFeatures(Record):
+    """Where a recipe's features lie among a dataset's."""
+
+    recipe: Recipe
+    start: int
+    stop: int
 
 
 class Description(Record):
@@ -60,11 +79,29 @@ class Description(Record):
     left_out: tuple[LeftOut, ...] = ()
     warnings: tuple[CaseWarning, ...] = ()
     """What was assumed in reading and measuring the cases that are used."""
+    name: str = ""
+    """Of the data's file or folder."""
+    date: str = ""
+    """When that was last changed."""
+    columns: StudyColumns = StudyColumns()
+    arm_recipes: dict[str, RecipeFeatures] = {}
+    """By `Arm.recipe_name`. Their features follow those of the study's own recipe."""
+
+    def measured_with(self, recipe_name: str) -> tuple[Recipe | None, range]:
+        """An arm's recipe and the places of its features. Without a name, the study's own."""
+        if recipe_name:
+            own = self.arm_recipes[recipe_name]
+            return own.recipe, range(own.start, own.stop)
+        end = len(self.feature_names) - len(self.columns.clinical_features)
+        return self.recipe, range(
+            min([end, *(r.start for r in self.arm_recipes.values() if r.start)])
+        )
 
     @property
     def columns_described(self) -> list[str]:
         """Which of the data's columns are features, and what became of the others."""
-        return describe_columns(self.column_roles, () if self.recipe else self.feature_names)
+        measured = () if self.recipe else self.feature_names[: len(self.measured_with("")[1])]
+        return describe_columns(self.column_roles, measured)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +119,14 @@ class Dataset:
     """(images, 32), by which a model recognises its training images."""
     image_rows: Array | None = None
     """(images,) the row that each belongs to. An outline on several slices has several."""
+    retests: Array | None = None
+    """(outlines, rows, features): each row under other outlines, for the ICC; NaN where unknown."""
+
+    @property
+    def tested_rows(self) -> Array:
+        """The rows that get a held-out prediction: all of them, except under a fixed split."""
+        split = self.description.columns.split
+        return split.rows(TEST) if split else np.arange(len(self.labels))
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -109,9 +154,12 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the features, classes, labels and patient groups."""
+        """A digest of the features, classes, labels, patient groups and design."""
         digest = hashlib.sha256(repr((self.description.feature_names, self.classes)).encode())
-        for array in (self.values, self.labels, self.groups, self.copies):
+        columns = self.description.columns
+        for part in (*columns.clinical, *columns.design.items()):
+            digest.update(repr(part).encode())
+        for array in (self.values, self.labels, self.groups, self.copies, self.retests):
             if array is not None:
                 digest.update(np.ascontiguousarray(array, float).data)
         return digest.hexdigest()
@@ -125,6 +173,8 @@ class CaseFeatures:
     modality: str = ""
     notes: tuple[str, ...] = ()
     image_hashes: Array | None = None
+    size: tuple[float, float] = (np.nan, np.nan)
+    """The outline's area or volume, in pixels and in millimetres."""
 
 
 def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
@@ -138,10 +188,19 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
     data = read_data(plan.data, plan.roles, report)
     labels = require_labels(data)
     order_classes(labels, plan.roles.positive)  # Ask for the positive class before the long work.
+    without_place = unplaced(data, plan.roles)
+    labelled = [row for row, label in enumerate(labels) if label and row not in without_place]
+    read_columns(data, plan.roles, labelled)  # Likewise for a wrong column.
     if isinstance(data, CaseList):
         recipe, names, outcomes = extract_cases(data.cases, plan.recipe, report)
+        arm_recipes = _add_arm_recipes(plan, data.cases, recipe, names, outcomes, report)
+    elif plan.icc or any(arm.recipe for arm in plan.arms):
+        need = "The ICC filter" if plan.icc else "An arm with its own recipe"
+        raise InputError(f"{need} needs images and outlines, and this is a table of features.")
     else:
-        recipe, names, outcomes = None, data.feature_names, _rows_of(data)
+        recipe, names, outcomes, arm_recipes = None, data.feature_names, _rows_of(data), {}
+    for row, reason in without_place.items():
+        outcomes[row] = InputError(reason)
     usable = {
         row: outcome
         for row, outcome in enumerate(outcomes)
@@ -158,14 +217,26 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
         raise InputError(f"Fewer than two classes have a usable case.{example}")
     classes = order_classes((labels[row] for row in usable), plan.roles.positive)
     found = audit(data, report)
+    values = np.stack([outcome.values for outcome in usable.values()], axis=1)
+    columns, clinical = read_columns(data, plan.roles, list(usable))
+    sizes = np.array([outcome.size for outcome in usable.values()])
+    values = np.dstack([values, np.tile(clinical, (len(values), 1, 1))])
+    names = [*names, *columns.clinical_features]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Two features are called {repeated[0]}. Rename the column.")
+    size = size_of_outlines(sizes, recipe.is_3d) if recipe else size_in_table(names, values[0])
     description = Description(
+        name=data_name(plan.data),
+        date=last_changed(plan.data),
+        columns=columns.model_copy(update={"comparators": columns.comparators + size}),
+        arm_recipes=arm_recipes,
         feature_names=tuple(names),
         classes=classes,
         cases=tuple(case_names[row] for row in usable),
         source_rows=tuple(usable),
         patients=tuple(patients[row] for row in usable) if patients else None,
         column_roles={c: role for c, role in data.column_roles.items() if role != "feature"},
-        notes=data.notes,
+        notes=data.notes + (_NO_ICC,) * bool(plan.roles.second_mask and not plan.icc),
         recipe=recipe,
         unit=_common_unit(list(usable.values())) or None,
         modalities=tuple(sorted({outcome.modality for outcome in usable.values()} - {""})),
@@ -177,7 +248,6 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
             for note in outcome.notes
         ),
     )
-    values = np.stack([outcome.values for outcome in usable.values()], axis=1)
     hashes = [case.image_hashes for case in usable.values() if case.image_hashes is not None]
     return Dataset(
         description,
@@ -187,7 +257,80 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
         values[1:] if len(values) > 1 else None,
         np.concatenate(hashes) if hashes else None,
         np.repeat(np.arange(len(hashes)), list(map(len, hashes))) if hashes else None,
+        _retests(plan, data, description, report) if isinstance(data, CaseList) else None,
     )
+
+
+def data_name(data: Path) -> str:
+    """Most manifests are called `cases.csv`, and their folder says more."""
+    return data.resolve().parent.name if data.stem == "cases" else data.resolve().name
+
+
+def last_changed(data: Path) -> str:
+    return date.fromtimestamp(data.stat().st_mtime).isoformat()
+
+
+def _add_arm_recipes(
+    plan: StudyPlan,
+    cases: list[Case],
+    recipe: Recipe,
+    names: list[str],
+    outcomes: list[CaseFeatures | InputError],
+    report: ProgressCallback,
+) -> dict[str, RecipeFeatures]:
+    """Extend `names` and `outcomes` by the arms' own recipes. A case must suit them all."""
+    own = RecipeFeatures(recipe=recipe, start=0, stop=len(names))
+    placed: dict[str, RecipeFeatures] = {}
+    for source, name in {arm.recipe: arm.recipe_name for arm in plan.arms if arm.recipe}.items():
+        if name in placed:
+            raise InputError(f"Two recipes are called {name}. Rename one of their files.")
+        other, more_names, more = extract_cases(cases, source, report)
+        if other == recipe:
+            placed[name] = own
+            continue
+        placed[name] = RecipeFeatures(recipe=other, start=len(names), stop=len(names + more_names))
+        names += [f"{name}: {each}" for each in more_names]
+        outcomes[:] = map(_side_by_side, outcomes, more)
+    return placed
+
+
+def _side_by_side(
+    first: CaseFeatures | InputError, second: CaseFeatures | InputError
+) -> CaseFeatures | InputError:
+    if isinstance(first, InputError):
+        return first
+    if isinstance(second, InputError):
+        return second
+    rows = max(len(first.values), len(second.values))  # An arm takes only its own recipe's copies.
+    values = [np.resize(each.values, (rows, each.values.shape[1])) for each in (first, second)]
+    notes = tuple(dict.fromkeys(first.notes + second.notes))
+    return replace(first, values=np.hstack(values), notes=notes)
+
+
+def _retests(
+    plan: StudyPlan, data: CaseList, about: Description, report: ProgressCallback
+) -> Array | None:
+    if not (plan.icc and plan.data):
+        return None
+    from cadgui.study.retests import measure_retests, second_outlines  # Brings in numba.
+
+    cases: list[Case | None] = list(data.cases)
+    if column := plan.roles.second_mask:
+        folder = plan.data if plan.data.is_dir() else plan.data.parent
+        cases = second_outlines(data.cases, column_text(data, column), folder)
+    cases, retests = [cases[row] for row in about.source_rows], None
+    for name in ("", *about.arm_recipes):
+        recipe, places = about.measured_with(name)
+        assert recipe
+        measured = measure_retests(cases, recipe, not column, _cache(), report)
+        if retests is None:
+            retests = np.full((*measured.shape[:2], len(about.feature_names)), np.nan)
+        retests[..., places] = measured
+    return retests
+
+
+def _cache() -> Path:
+    return cache_folder() / "features" / code_stamp(*_MEASURING_CODE)
 
 
 def require_labels(data: CaseList | FeatureTable) -> list[str]:
@@ -221,19 +364,20 @@ def extract_cases(
             f"Add them, or choose a recipe that needs none: {', '.join(others)}."
         )
     names = feature_names(recipe)
-    cache = cache_folder() / "features" / code_stamp(*_MEASURING_CODE)
-    work = partial(_cached_features, recipe=recipe, cache=cache)
+    work = partial(_cached_features, recipe=recipe, cache=_cache())
     return recipe, names, each_case(work, cases, "Extracting features", report)
 
 
 def _cached_features(case: Case, recipe: Recipe, cache: Path) -> CaseFeatures:
     kept = cached(case, cache, recipe.model_dump_json(), partial(_features, case, recipe))
     unit, modality, notes = (kept[name].tolist() for name in ("unit", "modality", "notes"))
-    return CaseFeatures(kept["values"], unit, modality, tuple(notes), kept["hashes"])
+    return CaseFeatures(
+        kept["values"], unit, modality, tuple(notes), kept["hashes"], tuple(kept["size"])
+    )
 
 
 def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
-    from cadgui.features.cases import load_for, measured_part
+    from cadgui.features.cases import lesion_size, load_for, measured_part
     from cadgui.features.extraction import augmented, extract
     from cadgui.model.training_cases import image_hash
 
@@ -246,6 +390,7 @@ def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
     nearest = sorted({loaded.frame, *slices}, key=lambda frame: abs(frame - loaded.frame))
     return {
         "values": [list(row.values()) for row in rows],
+        "size": lesion_size(image, mask, recipe),
         "unit": image.unit,
         "modality": image.modality,
         "notes": [without_names(note, case) for note in image.notes],

@@ -8,12 +8,16 @@ from cadgui.files import write_csv
 from cadgui.guard import header_of
 from cadgui.model.card import Estimate
 from cadgui.study.cautions import arm_cautions, cautions
+from cadgui.study.external import Validation
 from cadgui.study.results import ArmResult, StudyResults
+from cadgui.study.statistics import curves
+from cadgui.study.statistics.metrics import Predictions
 
 Row = dict[str, object]
 _RESULTS = ("summary", "predictions", "curves", "folds", "features", "differences", "control")
+_BREAKDOWNS = ("comparators", "subgroups", "classes", "external", "external-predictions")
 _SEARCH_COLUMNS = ("distinct", "best_cost", "mean_cost", "n_features")
-TABLE_FILES = tuple(f"{name}.csv" for name in (*_RESULTS, "left-out", "warnings"))
+TABLE_FILES = tuple(f"{name}.csv" for name in (*_RESULTS, *_BREAKDOWNS, "left-out", "warnings"))
 
 
 def is_study_table(path: Path) -> bool:
@@ -33,13 +37,33 @@ def write_tables(results: StudyResults, folder: Path) -> None:
         "folds": _folds(results),
         "features": _features(results),
         "differences": _differences(results),
+        "comparators": _comparators(results),
+        "subgroups": _subgroups(results),
+        "classes": _classes(results),
         "control": [_summary(results, results.control)] if results.control else [],
     }
     protocol = {"protocol": "optimistic" if results.not_held_out else "held-out"}
     filled = {name: [row | protocol for row in rows] for name, rows in tables.items()}
     filled["left-out"] = list(map(dict, results.dataset.description.left_out))
     filled["warnings"] = list(_warnings(results))
-    for name, rows in filled.items():
+    filled["external"] = list(map(_validation_summary, results.external))
+    filled["external-predictions"] = [r for v in results.external for r in _validation_cases(v)]
+    _write(filled, folder)
+
+
+def write_validation_tables(validation: Validation, folder: Path) -> None:
+    texts = (*validation.cautions, *(finding.text for finding in validation.audit.findings))
+    tables: dict[str, list[Row]] = {
+        "summary": [_validation_summary(validation)],
+        "predictions": list(_validation_cases(validation)),
+        "left-out": list(map(dict, validation.left_out)),
+        "warnings": [{"case": "", "warning": text} for text in texts],
+    }
+    _write(tables, folder)
+
+
+def _write(tables: dict[str, list[Row]], folder: Path) -> None:
+    for name, rows in tables.items():
         if rows:
             write_csv(folder / f"{name}.csv", rows)
         else:
@@ -64,6 +88,11 @@ def estimate_columns(estimates: dict[str, Estimate]) -> Row:
     return row
 
 
+def curve_columns(predictions: Predictions) -> Row:
+    measures = curves.average_precision, curves.calibration_slope, curves.calibration_intercept
+    return {measure.__name__: measure(predictions) for measure in measures}
+
+
 def _naming(arm: ArmResult) -> Row:
     return {"arm": arm.name} | arm.arm.model_dump(include={"selector", "tuner", "classifier"})
 
@@ -76,6 +105,7 @@ def _summary(results: StudyResults, arm: ArmResult) -> Row:
         | {name: f"{arm.mean(name):.10g}" for name in ("n_features", "evaluations")}
         | {name: arm.mean(name) for name in ("search_cost", "held_out_cost", "seconds")}
         | {"verdict_cost": results.verdict_cost(arm)}
+        | curve_columns(arm.predictions)
         | {"stability": arm.stability, "complete": arm.complete, "best": arm is results.best}
         | {"warnings": " ".join(arm_cautions(results, arm))}
     )
@@ -129,6 +159,10 @@ def _folds(results: StudyResults) -> Iterator[Row]:
         for fold in arm.folds:
             settings = " ".join(f"{name}={value}" for name, value in fold.parameters.items())
             row = {name: getattr(fold, name) for name in quantities}
+            if results.plan.icc or results.plan.redundancy:
+                row["dropped_by_icc"], row["dropped_as_redundant"] = fold.dropped
+            if sites := results.dataset.description.columns.hold_out:
+                row["held_out"] = sites.names[fold.fold]
             yield _naming(arm) | row | {"fitted": f"{fold.classifier} {settings}".strip()}
 
 
@@ -144,4 +178,57 @@ def _differences(results: StudyResults) -> Iterator[Row]:
             {"first": difference.first, "second": difference.second}
             | estimate_columns({"auc_difference": difference.estimate})
             | {"p_corrected": difference.p, "conclusion": difference.conclusion}
+        )
+
+
+def _comparators(results: StudyResults) -> Iterator[Row]:
+    for each in results.comparisons:
+        yield (
+            {"comparator": each.comparator.name}
+            | estimate_columns({"auc": each.auc})
+            | {"cases": each.cases, "arm": each.arm, "arm_auc": each.arm_auc}
+            | estimate_columns({"auc_difference": each.difference.estimate})
+            | {"p_corrected": each.difference.p, "conclusion": each.difference.conclusion}
+            | {"note": each.comparator.note}
+        )
+
+
+def _subgroups(results: StudyResults) -> Iterator[Row]:
+    for each in results.subgroups:
+        counts = zip(results.dataset.classes, each.class_counts, strict=True)
+        yield (
+            {"arm": each.arm, "column": each.column, "subgroup": each.value}
+            | {"cases": sum(each.class_counts)}
+            | {f"n_{name}": count for name, count in counts}
+            | estimate_columns(each.metrics)
+        )
+
+
+def _classes(results: StudyResults) -> Iterator[Row]:
+    for arm, by_class in results.class_metrics.items():
+        for name, metrics in zip(results.dataset.classes, by_class, strict=True):
+            yield {"arm": arm, "class": name} | estimate_columns(metrics)
+
+
+def _validation_summary(validation: Validation) -> Row:
+    serious = [finding.text for finding in validation.audit.findings if finding.serious]
+    return (
+        {"model": validation.model, "data": validation.data}
+        | {"cases": len(validation.cases), "left_out": len(validation.left_out)}
+        | estimate_columns(validation.metrics)
+        | curve_columns(validation.predictions)
+        | {"threshold": validation.threshold}
+        | {"warnings": " ".join([*validation.cautions, *serious]), "protocol": "external"}
+    )
+
+
+def _validation_cases(validation: Validation) -> Iterator[Row]:
+    classes = validation.classes
+    for case in validation.cases:
+        yield (
+            {"model": validation.model, "data": validation.data}
+            | {"case": case.name, "patient": case.patient}
+            | {"label": classes[case.label], "verdict": classes[case.verdict]}
+            | {f"p_{name}": p for name, p in zip(classes, case.probabilities, strict=True)}
+            | {"threshold": validation.threshold, "protocol": "external"}
         )

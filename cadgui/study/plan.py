@@ -1,6 +1,7 @@
 """Everything that decides a study's results: the contents of `study.toml`, or of a preset."""
 
 import tomllib
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +22,7 @@ from cadgui.paths import RESOURCES, resource_names
 from cadgui.versions import check_format
 
 FORMAT = 1
+CLINICAL, RADIOMIC, COMBINED = COLUMN_GROUPS = "clinical", "radiomic", "combined"
 # All features and random search are the baselines that the others have to beat.
 _DEFAULT_ARMS = tuple(Arm(selector=name) for name in ("none", "random", "auto", "bgwo"))
 _STEPS = ("selector", "tuner", "classifier")
@@ -43,6 +45,10 @@ class StudyPlan(Record):
     """Select and tune on all rows, then cross-validate by row, as many papers do."""
     shuffled_control: bool = False
     """Run the best arm again on shuffled labels, where it should do no better than chance."""
+    icc: float | None = Field(default=None, gt=0, lt=1)
+    """Drop measured features whose ICC between outlines is below this."""
+    redundancy: float | None = Field(default=None, gt=0, lt=1)
+    """Drop measured features whose rank correlation with a kept one is above this."""
     search: SearchSettings = SearchSettings()
     arms: tuple[Arm, ...] = Field(default=_DEFAULT_ARMS, min_length=1)
 
@@ -58,6 +64,25 @@ class StudyPlan(Record):
     def changed(self, **changes: Any) -> Self:
         """Return a validated copy with these fields replaced."""
         return self.from_fields(dict(self) | changes)
+
+    def with_paths(self, change: Callable[[Path], Path]) -> Self:
+        """Return the plan with `change` applied to the path of each file that it names."""
+
+        def recipe(name: str | None) -> str | None:
+            return str(change(Path(name))) if name and is_recipe_file(name) else name
+
+        return self.changed(
+            data=self.data and change(self.data),
+            roles=dict(self.roles) | {"table": self.roles.table and change(self.roles.table)},
+            recipe=recipe(self.recipe),
+            arms=[arm.model_copy(update={"recipe": recipe(arm.recipe)}) for arm in self.arms],
+        )
+
+    @property
+    def measurements(self) -> tuple[object, ...]:
+        """Everything but the data that decides what `prepare` makes of it."""
+        recipes = tuple(dict.fromkeys(arm.recipe for arm in self.arms if arm.recipe))
+        return self.roles, self.recipe, recipes, self.icc is not None
 
     def revision(self, arm: Arm, classes: int) -> int:
         """Rises whenever a release changes what this arm computes."""
@@ -80,17 +105,14 @@ def read_plan(path: Path) -> StudyPlan:
         raise InputError(f"{path.name} cannot be read as a study file: {error}") from error
     if isinstance(version := fields.get("format"), int):
         check_format(path, version, FORMAT)
-    plan = StudyPlan.from_fields(fields)
-    return plan.changed(
-        data=plan.data and path.parent / plan.data,
-        recipe=str(path.parent / plan.recipe) if is_recipe_file(plan.recipe) else plan.recipe,
-    )
+    return StudyPlan.from_fields(fields).with_paths(path.parent.joinpath)
 
 
 def write_plan(plan: StudyPlan, path: Path) -> None:
     fields = plan.model_dump(mode="json", exclude_none=True)
-    fields["arms"] = [
-        {key: value for key, value in arm.items() if value != {}} for arm in fields["arms"]
+    fields["roles"], *fields["arms"] = [
+        {key: value for key, value in part.items() if value not in ({}, [])}
+        for part in (fields["roles"], *fields["arms"])
     ]
     with replacing(path) as draft:
         draft.write_text(tomli_w.dumps(fields), encoding="utf-8")
@@ -130,6 +152,25 @@ def choose_arms(
         for arm in [arm for arm in arms if _steps(arm) == steps] or [_swap(source, steps, arms)]:
             chosen.setdefault(arm.name, arm)
     return tuple(chosen.values())
+
+
+def vary_inputs(
+    arms: tuple[Arm, ...], groups: list[tuple[str, ...]], recipes: list[str]
+) -> tuple[Arm, ...]:
+    """Repeat each arm for each group of columns and each recipe; an empty list changes nothing."""
+    if not (groups or recipes):
+        return arms
+    varied: dict[str, Arm] = {}
+    for arm in arms:
+        for recipe, columns in product(recipes or [arm.recipe], groups or [arm.columns]):
+            inputs = {"columns": columns, "recipe": None if columns == (CLINICAL,) else recipe}
+            new = arm.model_copy(update=inputs | {"label": None})
+            if arm.label:
+                new = new.model_copy(
+                    update={"label": f"{new.name.rpartition(': ')[0]}: {arm.label}"}
+                )
+            varied.setdefault(new.name, new)
+    return tuple(varied.values())
 
 
 def _steps(arm: Arm) -> tuple[str, ...]:

@@ -12,11 +12,19 @@ from cadgui.learn.arms import Arm
 from cadgui.learn.costs import cost_function
 from cadgui.learn.splits import patient_folds
 from cadgui.model.card import Estimate
-from cadgui.phrases import listed
+from cadgui.phrases import counted, listed
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset
+from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
 from cadgui.study.statistics.bootstrap import Bootstrap, Difference
+from cadgui.study.statistics.breakdowns import (
+    Comparison,
+    SubgroupResult,
+    by_class,
+    by_subgroup,
+    compare,
+)
 from cadgui.study.statistics.intervals import point_estimates
 from cadgui.study.statistics.metrics import Predictions, score
 
@@ -60,6 +68,10 @@ class FoldResult:
     """Wherever a step could not do as it was asked."""
     revision: int = 0
     """Of the arm's methods, when this fold was run."""
+    dropped: tuple[int, int] = (0, 0)
+    """How many features went for a low ICC, and then as redundant."""
+    training_positives: tuple[float, ...] = ()
+    """The out-of-fold probabilities of the positive training rows, on which a target is set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +136,8 @@ class StudyResults:
     """The versions of cadgui, Python and the libraries that ran the study."""
     written_up: bool = False
     """Whether the folder's tables, report and model are those of the whole plan."""
+    external: tuple[Validation, ...] = ()
+    """The external validations of the arms' final models."""
 
     @property
     def complete(self) -> bool:
@@ -148,6 +162,39 @@ class StudyResults:
             np.mean([cost(predictions.labels[done], calls[v[done]]) for v, done in repeats])
         )
 
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """Each complete arm against each comparator."""
+        arms, data = self._finished, self.dataset
+        comparators = data.description.columns.comparators if arms else ()
+        return tuple(
+            c for each in comparators for c in compare(arms, each, data.groups, data.tested_rows)
+        )
+
+    @cached_property
+    def subgroups(self) -> tuple[SubgroupResult, ...]:
+        arms, data = self._finished, self.dataset
+        return tuple(
+            result
+            for grouping in data.description.columns.subgroups
+            for result in by_subgroup(arms, grouping, data.groups, data.tested_rows)
+        )
+
+    @cached_property
+    def class_metrics(self) -> dict[str, list[dict[str, Estimate]]]:
+        """By complete arm, then by class. Empty for two classes, which share one AUC."""
+        rows = self.dataset.tested_rows
+        arms = self._finished if len(self.dataset.classes) > 2 else {}
+        return {
+            name: by_class(p.of_rows(rows), self.dataset.groups[rows]) for name, p in arms.items()
+        }
+
+    @property
+    def _finished(self) -> dict[str, Predictions]:
+        """The best arm first."""
+        arms = sorted(self.arms, key=lambda arm: arm is not self.best)
+        return {arm.name: arm.predictions for arm in arms if arm.complete}
+
     @property
     def lead(self) -> str:
         """Whether the best arm is really ahead, in a sentence."""
@@ -171,6 +218,15 @@ class StudyResults:
         if not self.dataset.description.patients:
             joined = self.dataset.patient_count < len(self.dataset.labels)
             unit = f"{'set of related rows' if joined else 'row'} (no patients were named)"
+        columns = self.dataset.description.columns
+        if columns.split:
+            tested = counted(len(self.dataset.tested_rows), "test case")
+            return f"Held out by {unit} in a fixed split with {tested}{repeated}."
+        if sites := columns.hold_out:
+            return (
+                f"Held out by {sites.column}: each of its {self.outer_folds} values in "
+                f"turn{repeated}."
+            )
         return f"Held out by {unit} in nested {self.outer_folds}-fold cross-validation{repeated}."
 
 
@@ -185,7 +241,7 @@ def pool_folds(
         probabilities[fold.repeat, fold.rows] = fold.probabilities
         verdicts[fold.repeat, fold.rows] = fold.verdicts
     predictions = Predictions(dataset.labels, probabilities, verdicts)
-    complete = bool((verdicts >= 0).all())
+    complete = bool((verdicts[:, dataset.tested_rows] >= 0).all())
     return ArmResult(arm, folds, predictions, point_estimates(predictions), complete)
 
 
@@ -200,7 +256,11 @@ def summarise(
     arms = [pool_folds(arm, f, plan, dataset) for arm in plan.arms if (f := folds_of(arm, False))]
     arms, bootstrap = _with_intervals(arms, dataset)
     groups = None if plan.optimistic else dataset.groups
-    fold_count = len(patient_folds(dataset.labels, groups, plan.folds, 0))
+    columns = dataset.description.columns
+    if columns.split or columns.hold_out:
+        fold_count = len(columns.hold_out.names) if columns.hold_out else 1
+    else:
+        fold_count = len(patient_folds(dataset.labels, groups, plan.folds, 0))
     results = StudyResults(folder, plan, dataset, fold_count, tuple(arms), versions=versions)
     if not (complete := [arm for arm in arms if arm.complete]):
         return results
@@ -219,6 +279,8 @@ def summarise(
 
 
 def _with_intervals(arms: list[ArmResult], dataset: Dataset) -> tuple[list[ArmResult], Bootstrap]:
-    bootstrap = Bootstrap({a.name: a.predictions for a in arms if a.complete}, dataset.groups)
+    rows = dataset.tested_rows
+    tested = {arm.name: arm.predictions.of_rows(rows) for arm in arms if arm.complete}
+    bootstrap = Bootstrap(tested, dataset.groups[rows])
     arms = [replace(a, metrics=bootstrap.estimates(a.name)) if a.complete else a for a in arms]
     return arms, bootstrap

@@ -18,11 +18,12 @@ import numpy as np
 import cadgui
 from cadgui.arrays import Array
 from cadgui.errors import InputError
-from cadgui.features.recipes import AUTO, is_recipe_file
+from cadgui.features.recipes import AUTO
 from cadgui.files import replacing
 from cadgui.learn.arms import Arm
 from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset, Description
+from cadgui.study.external import Validation
 from cadgui.study.folds import fit_seed, outer_folds
 from cadgui.study.plan import StudyPlan, read_plan, write_plan
 from cadgui.study.results import FoldResult, StudyResults, summarise
@@ -34,8 +35,8 @@ _WRITTEN_UP = "checkpoints/written-up"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 # The data's contents are compared instead of the settings that say where and how to read it.
 _DATA_SETTINGS = {"data", "roles", "recipe"}
-_FREE_TO_CHANGE = _DATA_SETTINGS | {"format", "summary", "credit", "arms", "shuffled_control"}
-_DATASET_ARRAYS = ("values", "labels", "groups", "copies", "image_hashes", "image_rows")
+FREE_TO_CHANGE = _DATA_SETTINGS | {"format", "summary", "credit", "arms", "shuffled_control"}
+_DATASET_ARRAYS = ("values", "labels", "groups", "copies", "image_hashes", "image_rows", "retests")
 _FOLD_ARRAYS = ("rows", "probabilities", "verdicts", "support")
 
 
@@ -45,9 +46,9 @@ def check_folder(folder: Path, plan: StudyPlan) -> StudyPlan:
         if folder.is_file() or any(not p.name.startswith(".") for p in folder.glob("*")):
             raise InputError(f"{folder} is in use, and not by a study. Choose a new folder.")
         return plan
-    earlier = read_plan(folder / PLAN)
+    plan, earlier = plan.with_paths(Path.resolve), read_plan(folder / PLAN)
     for setting, value in plan:
-        if setting not in _FREE_TO_CHANGE and value != getattr(earlier, setting):
+        if setting not in FREE_TO_CHANGE and value != getattr(earlier, setting):
             raise _different(folder, f"its {setting} setting differs")
     arms = {arm.name: arm for arm in earlier.arms}
     for arm in plan.arms:
@@ -76,7 +77,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def claim_folder(folder: Path, plan: StudyPlan, dataset: Dataset) -> StudyPlan:
     """Record the study in `folder`, unless it holds another, and return the whole plan."""
-    plan = check_folder(folder, plan)
+    plan = check_folder(folder, plan).with_paths(Path.resolve)
     versions = {"cadgui": cadgui.__version__, "Python": platform.python_version()}
     versions |= {library: metadata.version(library) for library in _LIBRARIES}
     stored = None
@@ -90,10 +91,8 @@ def claim_folder(folder: Path, plan: StudyPlan, dataset: Dataset) -> StudyPlan:
                 raise _different(folder, "its finished folds cannot be traced to this data")
     for arm in plan.arms:
         Checkpoints(folder, plan, dataset).load(arm, False)  # Refuses folds of other settings.
-    recipe = str(Path(plan.recipe).resolve()) if is_recipe_file(plan.recipe) else plan.recipe
-    if recipe == AUTO and dataset.description.recipe:
-        recipe = dataset.description.recipe.name
-    plan = plan.changed(data=plan.data and plan.data.resolve(), recipe=recipe)
+    if plan.recipe == AUTO and dataset.description.recipe:
+        plan = plan.changed(recipe=dataset.description.recipe.name)
     if not stored or read_plan(folder / PLAN) != plan:
         (folder / _WRITTEN_UP).unlink(missing_ok=True)
         write_plan(plan, folder / PLAN)
@@ -114,7 +113,7 @@ class Checkpoints:
     dataset: Dataset
 
     def save(self, arm: Arm, shuffled: bool, result: FoldResult) -> None:
-        settings = self.plan.model_dump(mode="json", exclude=_FREE_TO_CHANGE | {"repeats"})
+        settings = self.plan.model_dump(mode="json", exclude=FREE_TO_CHANGE | {"repeats"})
         path = self._place(arm, shuffled) / f"{result.repeat}-{result.fold}.npz"
         _write_fold(path, result, {"data": self.dataset.fingerprint, "settings": settings})
 
@@ -133,7 +132,7 @@ class Checkpoints:
         tested = Counter[int]()
         for fold in folds:
             tested[fold.repeat] += len(fold.rows)
-        whole = [r for r in range(self.plan.repeats) if tested[r] == len(self.dataset.labels)]
+        whole = [r for r in range(self.plan.repeats) if tested[r] == len(self.dataset.tested_rows)]
         if whole and not shuffled:
             count = sum(fold.repeat == whole[0] for fold in folds)
             self._refuse_if("folds" * (count != len(outer_folds(self.plan, self.dataset, 0))))
@@ -141,6 +140,32 @@ class Checkpoints:
             return folds
         current = self.plan.revision(arm, len(self.dataset.classes))
         return [fold for fold in folds if fold.revision == current]
+
+    def keep(self, arm: Arm, validation: Validation, data: Path) -> Validation:
+        """Store an external validation, in place of any earlier one of this arm on that path."""
+        kept = validation.model_copy(update={"origin": self._model_origin(arm)})
+        name = hashlib.sha256(bytes(data.resolve())).hexdigest()[:12]
+        with replacing(self._place(arm, False) / f"external-{name}.json") as draft:
+            draft.write_text(kept.model_dump_json(), encoding="utf-8")
+        return kept
+
+    def validations(self, arm: Arm) -> list[Validation]:
+        """Those of the model that this arm gives now, by their data's names."""
+        found = []
+        for path in self._place(arm, False).glob("external-????????????.json"):
+            try:
+                found.append(Validation.model_validate_json(path.read_bytes()))
+            except ValueError as error:
+                raise InputError(f"{path} is damaged. Delete it, and validate again.") from error
+        current = (each for each in found if each.origin == self._model_origin(arm))
+        return sorted(current, key=lambda each: (each.data, len(each.cases)))
+
+    def _model_origin(self, arm: Arm) -> str:
+        settings = self.plan.model_dump_json(exclude=FREE_TO_CHANGE, exclude_defaults=True)
+        revision = self.plan.revision(arm, len(self.dataset.classes))
+        return hashlib.sha256(
+            f"{self.dataset.fingerprint} {settings} {revision}".encode()
+        ).hexdigest()
 
     def _changed(self, origin: dict[str, Any]) -> str:
         """The first setting in which the plan differs from a fold's origin, if any."""
@@ -155,6 +180,8 @@ class Checkpoints:
         plan, labels = self.plan, self.dataset.labels
         if fold.seed != fit_seed(plan, fold.repeat, fold.fold):
             return "seed"
+        if plan.icc or plan.redundancy:
+            return "icc" if plan.icc else "redundancy"
         if plan.optimistic != (len(fold.rows) == len(labels)):
             return "optimistic"
         if any(step.evaluations > plan.search.evaluations for step in fold.steps.get("select", ())):
@@ -193,11 +220,13 @@ def load_results(folder: Path | str) -> StudyResults:
         raise InputError(f"{folder} holds no study that has started. Choose a study's own folder.")
     plan = read_plan(folder / PLAN)
     dataset, versions = _read_dataset(folder / _DATASET)
-    results = summarise(folder, plan, dataset, versions, Checkpoints(folder, plan, dataset).load)
+    checkpoints = Checkpoints(folder, plan, dataset)
+    results = summarise(folder, plan, dataset, versions, checkpoints.load)
+    external = tuple(each for arm in plan.arms for each in checkpoints.validations(arm))
     marker = folder / _WRITTEN_UP
     # The first release left the marker empty.
     written_up = marker.exists() and marker.read_text() in ("", _plan_digest(plan))
-    return replace(results, written_up=results.complete and written_up)
+    return replace(results, written_up=results.complete and written_up, external=external)
 
 
 def mark_written_up(results: StudyResults) -> StudyResults:
@@ -243,8 +272,9 @@ def _read_fold(path: Path) -> tuple[FoldResult, dict[str, Any]]:
     with _reading(path) as (record, arrays):
         steps = {stage: _steps(stage, axes, arrays) for stage, axes in record.pop("axes").items()}
         record.update((name, arrays[name]) for name in _FOLD_ARRAYS)
-        origin, notes = record.pop("origin", {}), tuple(record.pop("notes", ()))
-        return FoldResult(**record, steps=steps, notes=notes), origin
+        record.update((name, tuple(value)) for name, value in record.items() if type(value) is list)
+        origin = record.pop("origin", {})
+        return FoldResult(**record, steps=steps), origin
 
 
 def _steps(stage: str, axes: Any, arrays: dict[str, Array]) -> tuple[Step, ...]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from cadgui.data.batch import BatchSummary, CaseStatus, case_files, each_case
 from cadgui.data.cases import Case, CaseList
+from cadgui.data.clinical import column_text
+from cadgui.data.roles import Roles
 from cadgui.data.sources import read_data
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
@@ -22,12 +24,16 @@ _ASSESSMENTS = table_of(
 
 
 def diagnose(
-    data: Path, model: Model, out: Path, report: ProgressCallback = silent
+    data: Path,
+    model: Model,
+    out: Path,
+    report: ProgressCallback = silent,
+    table: Path | None = None,
 ) -> BatchSummary:
-    """Write each case's assessment, in order."""
-    source = read_data(data, report=report)
+    """Write each case's assessment, in order. `table` may hold the model's clinical columns."""
+    source = read_data(data, model.covariates.within(Roles(table=table)), report)
     cases = source.cases if isinstance(source, CaseList) else []
-    guard_file(out, _ASSESSMENTS, [data, *case_files(cases)])
+    guard_file(out, _ASSESSMENTS, [data, table, *case_files(cases)])
     assessed = list(zip(source.names, assess_all(source, model, report), strict=True))
 
     def risk_in_words(assessment: Assessment) -> str:
@@ -52,16 +58,23 @@ def diagnose(
 def assess_all(
     source: CaseList | FeatureTable, model: Model, report: ProgressCallback
 ) -> list[Assessment]:
+    """`source` was read with the roles of the model's covariates."""
     if isinstance(source, FeatureTable):
         source = source.including(model.selected)
-        assessments = model.assess_table(tuple(source.feature_names), source.values)
+        cells = {c.name: column_text(source, c.name) for c in model.covariates.asked}
+        clinical = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+        assessments = model.assess_table(
+            tuple(source.feature_names), source.values, clinical=clinical
+        )
         return [
             cannot_assess(problem) if problem else assessment
             for assessment, problem in zip(assessments, source.problems, strict=True)
         ]
 
     def assess(case: Case) -> Assessment:
-        return model.diagnose(*measured_part(load_for(case, model.recipe), model.recipe))
+        return model.diagnose(
+            *measured_part(load_for(case, model.recipe), model.recipe), clinical=case.columns
+        )
 
     return [
         Assessment.model_validate(CaseStatus.of("", each).columns)

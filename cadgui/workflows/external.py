@@ -1,6 +1,7 @@
 """Measuring a frozen model, threshold and all, on labelled cases that it has never seen."""
 
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,37 +9,39 @@ import numpy as np
 from cadgui.data.roles import Roles, order_classes
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
+from cadgui.guard import guard_folder
 from cadgui.model.assessment import SEEN
-from cadgui.model.card import Estimate
 from cadgui.model.model import Model
+from cadgui.model.shipped import model_path
+from cadgui.model.storage import load_model
 from cadgui.phrases import counted, joined
-from cadgui.progress import ProgressCallback, silent
+from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.checks import audit
-from cadgui.study.audit.findings import Audit
 from cadgui.study.cautions import summarise_warnings
-from cadgui.study.dataset import NO_LABEL, CaseWarning, LeftOut, require_labels
+from cadgui.study.dataset import (
+    NO_LABEL,
+    CaseWarning,
+    LeftOut,
+    data_name,
+    last_changed,
+    require_labels,
+)
+from cadgui.study.export import write_validation_tables
+from cadgui.study.external import ScoredCase, Validation, predictions_of
 from cadgui.study.statistics.intervals import estimates
 from cadgui.study.statistics.metrics import Predictions
 from cadgui.workflows.diagnose import assess_all
+from cadgui.workflows.study import keep_with_study, study_of
 
 SEEN_PATIENT = "The model was trained on another case of this patient."
-
-
-@dataclass(frozen=True)
-class Validation:
-    classes: tuple[str, ...]
-    predictions: Predictions
-    metrics: dict[str, Estimate]
-    left_out: tuple[LeftOut, ...]
-    audit: Audit
-    """Of the external set."""
-    cautions: tuple[str, ...]
-    """What must be shown beside the figures."""
-
-    @property
-    def coverage(self) -> str:
-        used = len(self.predictions.labels)
-        return f"The figures cover {used:,} of {used + len(self.left_out):,} cases."
+OUTPUT_FILES = (
+    *("summary.csv", "predictions.csv", "left-out.csv", "warnings.csv", "report.pdf"),
+    *(
+        f"{figure}.{suffix}"
+        for figure in ("roc", "precision-recall", "calibration", "confusion")
+        for suffix in ("png", "svg", "pdf")
+    ),
+)
 
 
 def validate(
@@ -46,7 +49,7 @@ def validate(
 ) -> Validation:
     """A case with missing values is scored as in a study, since such cases are rarely easy ones."""
     roles = roles or Roles()
-    source = read_data(data, roles, report)
+    source = read_data(data, model.covariates.within(roles), report)
     labels = require_labels(source)
     class_of = _match_classes(set(labels) - {""}, model.classes, roles.positive)
     assessments = assess_all(source, replace(model, imputes=True), report)
@@ -67,13 +70,20 @@ def validate(
         left_out.append(LeftOut(case=name, reason=reason))
     if not rows:
         raise InputError(f"No case can test the model. {left_out[0].case}: {left_out[0].reason}")
-    predictions = Predictions(
-        np.array([class_of[labels[row]] for row in rows]),
-        np.array([[list(assessments[row].probabilities.values()) for row in rows]]),
-        np.array([[model.classes.index(assessments[row].verdict) for row in rows]]),
+    names, patients, card = source.names, source.patients, model.card
+    cases = tuple(
+        ScoredCase(
+            name=names[row],
+            patient=patients[row] if patients else "",
+            label=class_of[labels[row]],
+            verdict=model.classes.index(assessments[row].verdict),
+            probabilities=tuple(assessments[row].probabilities.values()),
+        )
+        for row in rows
     )
+    predictions = predictions_of(cases)
     warnings = [
-        CaseWarning(case=source.names[row], text=text)
+        CaseWarning(case=names[row], text=text)
         for row in rows
         for text in filter(None, (assessments[row].reason, *assessments[row].notes))
     ]
@@ -88,8 +98,54 @@ def validate(
         *summarise_warnings(warnings, len(rows)),
         *filter(None, [model.card.caveat]),
     )
-    metrics = estimates(predictions, np.array(found.groups)[rows])
-    return Validation(model.classes, predictions, metrics, tuple(left_out), found, cautions)
+    return Validation(
+        model=card.name,
+        trained_on=(
+            f"{counted(sum(card.class_counts.values()), 'case')} of "
+            f"{counted(card.patients, 'patient')}"
+        ),
+        data=data_name(data),
+        date=last_changed(data),
+        classes=model.classes,
+        threshold=model.threshold,
+        cases=cases,
+        metrics=estimates(predictions, np.array(found.groups)[rows]),
+        left_out=tuple(left_out),
+        audit=found,
+        cautions=cautions,
+    )
+
+
+def run_validation(
+    data: Path | str,
+    model: Path | str,
+    out: Path | str | None = None,
+    roles: Roles | None = None,
+    report: ProgressCallback = silent,
+) -> Validation:
+    """Validate a shipped model or a model file, and write any folder `out`.
+
+    A model that lies in the folder of its study has the result kept there too.
+    """
+    data, roles, loaded = Path(data), roles or Roles(), load_model(model)
+    inputs = [data, model_path(model), roles.table, roles.label_table]
+    with guard_folder(Path(out), OUTPUT_FILES, inputs) if out else nullcontext():
+        validation = validate(loaded, data, roles, report)
+        if out:
+            report(Progress("Writing the report"))
+            export_validation(validation, Path(out))
+    if results := study_of(model_path(model), loaded):
+        report(Progress("Adding it to the study's report"))
+        return keep_with_study(results, validation, data)
+    return validation
+
+
+def export_validation(validation: Validation, folder: Path) -> None:
+    """Write `OUTPUT_FILES` into a folder that is new, or guarded by the caller."""
+    from cadgui.report.external import write_validation  # Brings in matplotlib.
+
+    write_validation_tables(validation, folder)
+    write_validation(validation, folder)
 
 
 def _worst_case(predictions: Predictions, unanswered: list[int]) -> list[str]:

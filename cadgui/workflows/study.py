@@ -1,5 +1,6 @@
 """A whole study: from the data to a folder with tables, a report and a model."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,21 +9,27 @@ from cadgui.features.recipes import load_recipe
 from cadgui.files import replacing
 from cadgui.guard import containing, guard_file, guard_folder
 from cadgui.learn.arms import check_arm
+from cadgui.model.card import Estimate
+from cadgui.model.model import Model
 from cadgui.model.predictor import recalibrate
-from cadgui.model.storage import save_model
+from cadgui.model.storage import load_model, save_model
 from cadgui.progress import Progress, ProgressCallback, silent
+from cadgui.study.arm_inputs import ArmInputs
 from cadgui.study.cautions import arm_cautions, data_cautions
-from cadgui.study.cross_validation import MissingFolds
+from cadgui.study.cross_validation import MissingFolds, adopt_folds
 from cadgui.study.dataset import Dataset, prepare
 from cadgui.study.events import Started
 from cadgui.study.export import TABLE_FILES, is_study_table, write_tables
+from cadgui.study.external import Validation
 from cadgui.study.folds import outer_folds
 from cadgui.study.plan import StudyPlan
-from cadgui.study.results import StudyResults
+from cadgui.study.results import ArmResult, StudyResults
 from cadgui.study.storage import (
     PLAN,
+    Checkpoints,
     check_folder,
     claim_folder,
+    has_started,
     load_results,
     locked,
     mark_written_up,
@@ -38,18 +45,27 @@ def run_study(
     scheduler: str | None = None,
     report: ProgressCallback = silent,
     dataset: Dataset | None = None,
+    earlier: StudyResults | None = None,
 ) -> StudyResults:
-    """Run whatever `folder` lacks of the plan. `dataset` is `prepare(plan)`, if that is at hand."""
+    """Run whatever `folder` lacks of the plan. `dataset` is `prepare(plan)`, if that is at hand.
+
+    Where only the sensitivity target differs from the `earlier` study, its folds are taken over.
+    """
     folder = Path(folder)
-    plan = plan.changed(recipe=check_folder(folder, plan).recipe)
+    whole = check_folder(folder, plan)
+    plan = plan.changed(recipe=whole.recipe)
     _check_arms(plan)
     _guard_own_files(folder, plan)
-    dataset = dataset or prepare(plan, report)
+    dataset = dataset or prepare(whole, report)
     for arm in plan.arms:
-        check_arm(arm, dataset.tensor_shape)
-    outer_folds(plan, dataset, 0)  # Refuses too few patients before the folder is touched.
+        check_arm(arm, ArmInputs.of(arm, dataset).tensor_shape)
+    for repeat in range(plan.repeats):
+        outer_folds(plan, dataset, repeat)  # Refuses a wrong design before the folder is touched.
     with locked(folder):
-        return _run(claim_folder(folder, plan, dataset), folder, dataset, jobs, scheduler, report)
+        plan = claim_folder(folder, plan, dataset)
+        if earlier:
+            adopt_folds(earlier, Checkpoints(folder, plan, dataset))
+        return _run(plan, folder, dataset, jobs, scheduler, report)
 
 
 def _run(
@@ -76,8 +92,56 @@ def _run(
     report(Progress("Writing the report"))
     from cadgui.report.study_report import write_study_report  # Brings in matplotlib.
 
-    write_study_report(results, folder / "report.pdf")
+    write_study_report(results, folder / "report.pdf", load_model(results.model_path))
     return mark_written_up(results)
+
+
+def study_of(path: Path, model: Model) -> StudyResults | None:
+    """The finished study in whose folder a model lies, if it is one of that study's models."""
+    for folder in filter(has_started, path.resolve().parents[:2]):
+        with suppress(InputError):
+            results = load_results(folder)
+            quoted = [
+                _performance(results, arm) for arm in results.arms if arm.name == model.card.arm
+            ]
+            if results.written_up and (model.card.performance, model.card.validation) in quoted:
+                return results
+    return None
+
+
+def keep_with_study(results: StudyResults, validation: Validation, data: Path) -> Validation:
+    """Store the validation of an arm's model, and write the study's tables and report again."""
+    from cadgui.report.study_report import write_study_report
+
+    folder, plan = results.folder, results.plan
+    arm = next(arm for arm in plan.arms if arm.name == validation.model)
+    try:
+        _guard_own_files(folder, plan)
+        with locked(folder):
+            validation = Checkpoints(folder, plan, results.dataset).keep(arm, validation, data)
+            results = load_results(folder)
+            write_tables(results, folder)
+            write_study_report(results, folder / "report.pdf", _final_model(results))
+    except (InputError, OSError) as error:  # The result itself is sound.
+        problem = f"The study's folder could not be brought up to date: {error}"
+        return validation.model_copy(update={"cautions": (*validation.cautions, problem)})
+    return validation
+
+
+def _final_model(results: StudyResults) -> Model | None:
+    return (
+        load_model(results.model_path)
+        if results.written_up and results.model_path.is_file()
+        else None
+    )
+
+
+def _performance(results: StudyResults, arm: ArmResult) -> tuple[dict[str, Estimate], str]:
+    """What the arm's model quotes, and how that was measured."""
+    if arm is results.best and (count := sum(each.complete for each in results.arms)) > 1:
+        lowered = f" Lowered to allow for its being the best of {count} arms."
+        return results.quoted, results.validation + lowered
+    return arm.metrics, results.validation
 
 
 def save_arm(
@@ -94,15 +158,14 @@ def save_arm(
     arm = results.best if name is None else complete.get(name)
     if arm is None:
         raise InputError(f"Only a finished arm can be saved: {', '.join(complete) or 'none is'}.")
-    performance, validation = arm.metrics, results.validation
-    if arm is results.best and len(complete) > 1:
-        performance = results.quoted
-        validation += f" Lowered to allow for its being the best of {len(complete)} arms."
+    performance, validation = _performance(results, arm)
     model = build_model(
         arm.arm, results.plan, results.dataset, arm.name, performance, validation, report
     )
     labels, held_out, _ = arm.predictions.pooled()
-    calibration = recalibrate(model.predictor.calibration, held_out, labels)
+    calibration = model.predictor.calibration
+    if not results.dataset.description.columns.split:  # That model stays as it was tested.
+        calibration = recalibrate(calibration, held_out, labels)
     notes = (*model.card.notes, *arm_cautions(results, arm), *data_cautions(results.dataset))
     card = model.card.model_copy(update={"notes": notes, "optimistic": bool(results.not_held_out)})
     predictor = replace(model.predictor, calibration=calibration)
@@ -113,9 +176,10 @@ def export_study(results: StudyResults, folder: Path) -> None:
     """Figures as SVG, PDF and PNG, the tables, the report and the methods paragraph."""
     from cadgui.report.figures import export_figures, figure_files
     from cadgui.report.methods import methods_paragraph
+    from cadgui.report.paper_tables import PAPER_TABLES, write_paper_tables
     from cadgui.report.study_report import write_study_report
 
-    names = [*figure_files(results), "methods.txt"]
+    names, model = [*figure_files(results), *PAPER_TABLES, "methods.txt"], _final_model(results)
     if folder.resolve() == results.folder.resolve():
         _guard_own_files(folder, results.plan)
     elif (folder / PLAN).exists():
@@ -125,7 +189,8 @@ def export_study(results: StudyResults, folder: Path) -> None:
     with guard_folder(folder, names, _inputs(results.plan)):
         write_tables(results, folder)
         export_figures(results, folder)
-        write_study_report(results, folder / "report.pdf")
+        write_paper_tables(results, model, folder)
+        write_study_report(results, folder / "report.pdf", model)
         with replacing(folder / "methods.txt") as draft:
             draft.write_text(methods_paragraph(results) + "\n", encoding="utf-8")
 
@@ -138,14 +203,14 @@ def _guard_own_files(folder: Path, plan: StudyPlan) -> None:
 
 
 def _inputs(plan: StudyPlan) -> list[Path | None]:
-    return [plan.data, plan.roles.label_table, Path(plan.recipe)]
+    recipes = (Path(name) for name in (plan.recipe, *(arm.recipe for arm in plan.arms)) if name)
+    return [plan.data, plan.roles.label_table, plan.roles.table, *recipes]
 
 
 def _check_arms(plan: StudyPlan) -> None:
     """Refuse wrong or repeated arms before the features are extracted."""
-    tensor_shape = load_recipe(plan.recipe).tensor_shape
     names = [arm.name for arm in plan.arms]
     for arm in plan.arms:
-        check_arm(arm, tensor_shape)
+        check_arm(arm, load_recipe(arm.recipe or plan.recipe).tensor_shape)
         if names.count(arm.name) > 1:
             raise InputError(f"Two arms are called {arm.name}. Give each its own label.")

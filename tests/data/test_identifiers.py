@@ -90,7 +90,7 @@ def test_each_is_given_its_reason(read):
         "not used: looks like an ID",
         "not used: date",
     ]
-    assert "'NHC'. To keep a measurement, end its name with its unit" in table.notes[0]
+    assert "'NHC'. To keep a measurement, name it with --with" in table.notes[0]
 
 
 def test_a_matrix_of_counts_is_kept(read):

@@ -3,9 +3,11 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
+from sklearn.metrics import roc_auc_score
 
 from cadgui.errors import InputError
 from cadgui.learn.arms import SearchSettings
+from cadgui.report.checklists import CHECKLISTS, answered
 from cadgui.report.figures import export_figures
 from cadgui.report.methods import methods_paragraph
 from cadgui.report.study_report import write_study_report
@@ -38,7 +40,7 @@ def test_it_says_what_became_of_each_column(make_results, report):
     about = results.dataset.description.model_copy(
         update={"column_roles": {"<b>NHS No": "not used: identifier"}, "recipe": None}
     )
-    text = report(replace(results, dataset=replace(results.dataset, description=about)))[0]
+    text = " ".join(report(replace(results, dataset=replace(results.dataset, description=about))))
     assert f"Features: {about.feature_names[0]}" in text
     assert "Not used: identifier: <b>NHS No" in text
 
@@ -57,14 +59,14 @@ def test_an_unfinished_study_says_so(make_results, report):
     begun = replace(results.arms[0], folds=results.arms[0].folds[:1], complete=False)
     pages = report(replace(results, arms=(begun,), best=None, quoted={}))
     assert all("Unfinished study" in page for page in pages)
-    assert "arm 0 (only 1 fold)" in pages[0]
+    assert "arm 0 (only 1 fold)" in " ".join(pages)
     with pytest.raises(InputError, match="No fold has finished"):
         report(replace(results, arms=()))
 
 
 def test_figures_come_in_three_formats_and_keep_their_text(make_results, tmp_path):
     paths = export_figures(make_results(names=AWKWARD[1:], optimistic=True), tmp_path)
-    assert sorted(paths) == sorted(tmp_path.glob("*.[sp]*")) and len(paths) == 10 * 3
+    assert sorted(paths) == sorted(tmp_path.glob("*.[sp]*")) and len(paths) == 11 * 3
     texts = {
         path.stem: " ".join(ElementTree.parse(path).getroot().itertext())
         for path in tmp_path.glob("*.svg")
@@ -86,8 +88,26 @@ def test_the_methods_follow_what_was_run(make_results):
         "3-fold cross-validation, repeated 2 times",
         "90% sensitivity",
         "seed 17",
+        "selected by binary grey wolf optimisation (bGWO2). Cases were classified by a support",
         "Python 3.11.7",
     ):
         assert fact in text
     assert "nested" not in methods_paragraph(make_results(optimistic=True))
     assert "threshold" not in methods_paragraph(make_results(classes=("a", "b", "c")))
+
+
+def test_each_of_three_classes_has_its_own_auc(make_results):
+    results = make_results(arms=1, classes=("a", "b", "c"))
+    labels, (p,) = results.best.predictions.labels, results.best.predictions.probabilities
+    aucs = [metrics["auc"].value for metrics in results.class_metrics["arm 0"]]
+    assert aucs == pytest.approx([roc_auc_score(labels == c, p[:, c]) for c in range(3)])
+
+
+def test_the_checklists_leave_open_what_only_the_authors_know(make_results):
+    clear, metrics = (answered(each, make_results(), None) for each in CHECKLISTS)
+    assert (len(clear), len(metrics)) == (58, 30)
+    assert "Ethics" in clear[7][1] and not clear[7][2]
+    assert "3-fold" in clear[14][2] and metrics[26][1:] == (
+        "External testing",
+        "Not done in this study.",
+    )

@@ -14,11 +14,11 @@ from cadgui.errors import InputError
 from cadgui.gui.failures import explain
 from cadgui.gui.jobs import JobRunner, ignore
 from cadgui.gui.lab import tasks
-from cadgui.gui.lab.folders import data_name, new_study_folder
+from cadgui.gui.lab.folders import new_study_folder
 from cadgui.gui.lab.state import DataState, ExternalState, LiveStudy, Phase, Preview
 from cadgui.phrases import duration
 from cadgui.progress import Progress, ProgressCallback
-from cadgui.study.dataset import Dataset
+from cadgui.study.dataset import Dataset, data_name
 from cadgui.study.events import Started
 from cadgui.study.plan import StudyPlan, load_preset, read_plan
 from cadgui.study.results import StudyResults

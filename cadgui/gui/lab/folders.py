@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cadgui.gui.settings import settings
 from cadgui.paths import data_folder
+from cadgui.study.dataset import data_name
 from cadgui.study.storage import PLAN
 
 
@@ -15,11 +16,6 @@ def studies_folder() -> Path:
 
 def set_studies_folder(folder: Path) -> None:
     settings().setValue("studies", str(folder))
-
-
-def data_name(data: Path) -> str:
-    """Most manifests are called `cases.csv`, and their folder says more."""
-    return data.resolve().parent.name if data.stem == "cases" else data.name
 
 
 def new_study_folder(data: Path | None) -> Path:

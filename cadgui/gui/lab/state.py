@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from cadgui.data.cases import CaseList
 from cadgui.data.roles import Roles
@@ -17,12 +17,10 @@ from cadgui.search.driver import Step
 from cadgui.study.cautions import data_cautions, design_cautions
 from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Searching
+from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import ArmResult, StudyResults
 from cadgui.study.statistics.curves import Convergence, convergence
-
-if TYPE_CHECKING:
-    from cadgui.workflows.external import Validation
 
 FoldKey = tuple[int, int]
 """(repeat, fold)"""
@@ -91,7 +89,7 @@ class ExternalState(_Source):
     """The study's folder and the arm that were in focus, if that is the model."""
     subject: str = ""
     """The model and the data, in words."""
-    validation: "Validation | None" = None
+    validation: Validation | None = None
 
 
 class LiveStudy:

@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cadgui.data.cases import Case, CaseList
 from cadgui.data.roles import Roles
@@ -26,13 +25,11 @@ from cadgui.model.storage import load_model
 from cadgui.progress import ProgressCallback
 from cadgui.study.dataset import Dataset, prepare
 from cadgui.study.export import estimate_columns
+from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
 from cadgui.study.storage import check_folder
 from cadgui.workflows.study import save_arm
-
-if TYPE_CHECKING:
-    from cadgui.workflows.external import Validation
 
 REGISTRIES = (SELECTORS, TUNERS, CLASSIFIERS)
 _A_MODEL = containing(b"model.json")
@@ -153,7 +150,7 @@ def cases_of_rows(results: StudyResults, rows: list[int], report: ProgressCallba
 
 def validate_externally(
     model: str | tuple[StudyResults, str] | None, data: Path, roles: Roles, report: ProgressCallback
-) -> "Validation":
+) -> Validation:
     """`model` is a saved model's name or file, or a study with the name of one of its arms."""
     from cadgui.workflows.external import validate
 

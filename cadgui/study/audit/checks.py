@@ -9,6 +9,7 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.data.cases import CaseList
 from cadgui.data.identifiers import ROW_NUMBER
+from cadgui.data.roles import NAMED_ROLES
 from cadgui.data.tables import FeatureTable
 from cadgui.imaging.scanning import bare_name
 from cadgui.phrases import counted
@@ -16,7 +17,7 @@ from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.findings import Audit, AuditFinding, Kind
 from cadgui.study.audit.groups import RowComparison, by_key, extended, merged, repeated
 from cadgui.study.audit.images import compare_images
-from cadgui.study.audit.leaks import leaks
+from cadgui.study.audit.leaks import as_numbers, leaks
 from cadgui.study.audit.patients import by_id_without_view, by_name_affix, by_row_above
 from cadgui.study.audit.shortcuts import shortcuts, tells_of_acquisition
 from cadgui.study.audit.tables import compare_rows
@@ -35,12 +36,12 @@ def audit(data: CaseList | FeatureTable, report: ProgressCallback = silent) -> A
     if isinstance(data, CaseList):
         compared = compare_images(data.cases, labels, report)
     else:
-        compared = compare_rows(data, labels)
+        compared = compare_rows(data, labels) if data.feature_names else None
 
     findings = list(_patient_findings(data.patients, patients))
     groups = merged(patients)
     read = compared.rows if compared else np.arange(0)
-    if len(read) < count:
+    if len(read) < count and (isinstance(data, CaseList) or data.feature_names):
         unread = np.setdiff1d(np.arange(count), read)
         findings.append(_finding("unreadable", "could not be read or checked.", [unread]))
     if compared:
@@ -119,11 +120,14 @@ def _leak_findings(
         for column, role in data.column_roles.items()
         if role.startswith("not used") and role != ROW_NUMBER and not tells_of_acquisition(column)
     ]
-    if isinstance(data, CaseList):
-        texts = {column: [case.columns[column] for case in data.cases] for column in unused}
-        return leaks([], np.empty((len(classes), 0)), texts, classes, groups)
-    texts = {column: data.unused[column] for column in unused}
-    return leaks(data.feature_names, data.values, texts, classes, groups)
+    clinical = [
+        c for c, role in data.column_roles.items() if role.startswith(NAMED_ROLES["clinical"])
+    ]
+    names, values = clinical, [as_numbers(data.text(column)) for column in clinical]
+    if isinstance(data, FeatureTable):
+        names, values = [*data.feature_names, *names], [data.values, *values]
+    features = np.column_stack([np.empty((len(classes), 0)), *values])
+    return leaks(names, features, {c: data.text(c) for c in unused}, classes, groups)
 
 
 def _duplicate_findings(

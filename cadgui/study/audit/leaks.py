@@ -40,7 +40,7 @@ def leaks(
             "feature that encodes the diagnosis, or was recorded after it.",
             serious=True,
         )
-    coded = np.array([_as_numbers([cells[row] for row in rows]) for cells in unused.values()]).T
+    coded = np.array([as_numbers([cells[row] for row in rows]) for cells in unused.values()]).T
     if unused and (found := _named(list(unused), _gives_label(coded, labels, chance))):
         yield AuditFinding(
             kind="leak",
@@ -54,7 +54,7 @@ def _named(names: list[str], chosen: Array) -> str:
     return "each of " * (len(found) > 1) + listed(found, 10)
 
 
-def _as_numbers(cells: list[str]) -> Array:
+def as_numbers(cells: list[str]) -> Array:
     """Text as its numbers, or else its alphabetical rank. NaN where missing."""
     texts = [cell.casefold() for cell in cells]
     known = sorted(set(texts) - MISSING)

@@ -52,12 +52,14 @@ class Bootstrap:
             self._estimates[arm] = intervals.estimates(self._arms[arm], self._groups)
         return dict(self._estimates[arm])
 
-    def differences(self) -> list[Difference]:
-        """All pairs, corrected together by the largest standardised deviation (max-T)."""
+    def differences(self, against_last: bool = False) -> list[Difference]:
+        """All pairs, or the last arm's, corrected by the largest standardised deviation (max-T)."""
         names = list(self._arms)
         if len(names) < 2:
             return []
         first, second = np.triu_indices(len(names), 1)
+        if against_last:
+            first, second = (each[second == len(names) - 1] for each in (first, second))
         points = np.array([self._points[name]["auc"].value for name in names], float)
         aucs = self._aucs
         aucs = aucs[np.isfinite(aucs).all(axis=1)]

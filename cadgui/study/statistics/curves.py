@@ -66,10 +66,34 @@ def _one_roc(positive: Array, p: Array) -> tuple[Array, Array]:
     return fp / fp[-1], tp / tp[-1]
 
 
+def precision_recall_curve(predictions: Predictions) -> tuple[Array, Array]:
+    """Recall and precision as steps, whose area is the average precision.
+
+    Repeats are pooled and so, beyond two classes, is each class against the rest.
+    """
+    positive, p = _as_binary(predictions)
+    if not positive.any():
+        return np.zeros(1), np.zeros(1)
+    order = np.argsort(-p)
+    ends = np.flatnonzero(np.r_[np.diff(p[order]) != 0, True])
+    hits = np.cumsum(positive[order])[ends]
+    return np.r_[0, hits / hits[-1]].repeat(2)[1:-1], (hits / (ends + 1)).repeat(2)
+
+
+def average_precision(predictions: Predictions) -> float:
+    recall, precision = precision_recall_curve(predictions)
+    return float(np.diff(recall) @ precision[1:])
+
+
+def prevalence(predictions: Predictions) -> float:
+    """The precision of a guess."""
+    return float(_as_binary(predictions)[0].mean())
+
+
 def calibration_curve(predictions: Predictions) -> tuple[Array, Array]:
     """Mean probability and observed share of positives, in up to ten bins of equal size."""
     positive, p = _as_binary(predictions)
-    bins = min(10, max(2, len(predictions.labels) // 25))
+    bins = min(10, max(2, int((predictions.verdicts >= 0).any(axis=0).sum()) // 25))
     bin_of = np.searchsorted(np.quantile(p, np.linspace(0, 1, bins + 1))[1:-1], p)
     sizes = np.bincount(bin_of)
     predicted, observed = (np.bincount(bin_of, each)[sizes > 0] for each in (p, positive))
@@ -78,11 +102,32 @@ def calibration_curve(predictions: Predictions) -> tuple[Array, Array]:
 
 def calibration_slope(predictions: Predictions) -> float:
     """1 is ideal; below 1 the probabilities are too sure of themselves."""
-    from sklearn.linear_model import LogisticRegression  # Slow to import, and rarely needed.
+    positive, log_odds = _log_odds(predictions)
+    return float(_logistic(np.column_stack([log_odds, np.ones(len(log_odds))]), 0, positive)[0])
 
+
+def calibration_intercept(predictions: Predictions) -> float:
+    """At a slope of 1 (calibration in the large). 0 is ideal; below 0 the risks are too high."""
+    positive, log_odds = _log_odds(predictions)
+    return float(_logistic(np.ones((len(log_odds), 1)), log_odds, positive)[0])
+
+
+def _log_odds(predictions: Predictions) -> tuple[Array, Array]:
     positive, p = _as_binary(predictions)
     p = p.clip(1e-9, 1 - 1e-9)
-    return float(LogisticRegression(C=1e6).fit(np.log(p / (1 - p))[:, None], positive).coef_[0, 0])
+    return positive, np.log(p / (1 - p))
+
+
+def _logistic(X: Array, offset: Array | float, positive: Array) -> Array:
+    """Maximum likelihood coefficients, by Newton's method. NaN where the classes separate."""
+    weights = np.zeros(X.shape[1])
+    for _ in range(50):
+        p = 0.5 + 0.5 * np.tanh((X @ weights + offset) / 2)
+        step = np.linalg.pinv(X.T * (p * (1 - p)) @ X) @ X.T @ (positive - p)
+        weights += step.clip(-1, 1)
+        if np.abs(step).max() < 1e-8 and np.abs(positive - p).max() > 0.49:
+            return weights
+    return weights * np.nan
 
 
 def decision_curve(predictions: Predictions) -> tuple[Array, Array, Array]:

@@ -47,6 +47,15 @@ class Predictions:
         labels = np.broadcast_to(self.labels, done.shape)
         return labels[done], self.probabilities[done], self.verdicts[done]
 
+    def of_rows(self, rows: Array) -> "Predictions":
+        return Predictions(self.labels[rows], self.probabilities[:, rows], self.verdicts[:, rows])
+
+    def against_rest(self, label: int) -> "Predictions":
+        """As two classes, of which `label` is the positive one."""
+        p, verdicts = self.probabilities[..., label], self.verdicts
+        calls = np.where(verdicts < 0, -1, verdicts == label)
+        return Predictions((self.labels == label) * 1, np.stack([1 - p, p], axis=-1), calls)
+
     def confusion(self) -> Array:
         """Counts by (true class, verdict), summed over repeats."""
         labels, probabilities, verdicts = self.pooled()

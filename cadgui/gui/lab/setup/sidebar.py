@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QPushButton
 
 from cadgui.gui.lab.controller import LabController
-from cadgui.gui.lab.folders import data_name
 from cadgui.gui.lab.setup.plan_form import PlanForm
 from cadgui.gui.lab.state import DataState, Phase
 from cadgui.gui.lab.view import LabView
@@ -25,6 +24,7 @@ from cadgui.gui.widgets import (
 )
 from cadgui.phrases import duration, listed
 from cadgui.progress import Progress
+from cadgui.study.dataset import data_name
 
 _WAITING = {
     Phase.OPENING: "Opening the study",

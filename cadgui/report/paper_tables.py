@@ -1,0 +1,203 @@
+"""A paper's descriptive tables: the flow of cases, the cohort, missing values and parameters."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from cadgui.arrays import Array
+from cadgui.data.clinical import ClinicalColumn
+from cadgui.features.families.registry import FAMILIES
+from cadgui.features.recipes import Recipe
+from cadgui.files import write_csv
+from cadgui.learn.arms import Arm
+from cadgui.learn.catalogue import SELECTORS, TUNERS
+from cadgui.learn.classifiers.registry import CLASSIFIERS
+from cadgui.model.model import Model
+from cadgui.phrases import counted, in_words, joined
+from cadgui.report.checklists import CHECKLISTS, answered
+from cadgui.study.columns import LESION_SIZE, TEST, TRAIN
+from cadgui.study.dataset import NO_LABEL, Dataset
+from cadgui.study.importance import importances
+from cadgui.study.results import StudyResults
+
+PAPER_TABLES = ("cohort.csv", "checklists.csv", "model-features.csv")
+
+
+def write_paper_tables(results: StudyResults, model: Model | None, folder: Path) -> None:
+    header, *rows = cohort(results.dataset)
+    write_csv(folder / "cohort.csv", (dict(zip(header, row, strict=True)) for row in rows))
+    write_csv(
+        folder / "checklists.csv",
+        (
+            {"checklist": checklist.name, "item": number, "topic": topic, "answer": answer}
+            for checklist in CHECKLISTS
+            for number, topic, answer in answered(checklist, results, model)
+        ),
+    )
+    if model:
+        found, scaling = importances(model, results), model.predictor
+        kind = "importance" if found.intercept is None else "weight"
+        features: list[dict[str, object]] = [
+            {"feature": model.selected[c], kind: found.values[c], "median": scaling.fill[c]}
+            | {"centre": scaling.centre[c], "scale": scaling.scale[c]}
+            for c in found.order
+        ]
+        if found.intercept is not None:
+            features.append({"feature": "(intercept)", kind: found.intercept})
+        write_csv(folder / "model-features.csv", features)
+
+
+def case_flow(results: StudyResults) -> list[tuple[str, str]]:
+    """Each stage, and the cases left out before it. Reasons can name files, so are grouped."""
+    dataset, about = results.dataset, results.dataset.description
+    unplaced = {f"It has no {each.column}.": each.column for each in about.columns.design.values()}
+    kinds = {NO_LABEL: "without a label"} | {
+        k: f"without a value for {c}" for k, c in unplaced.items()
+    }
+    reasons = Counter(
+        kinds.get(case.reason, "unreadable or unmeasurable") for case in about.left_out
+    )
+    leaving = "Left out: " + joined(f"{n:,} {why}" for why, n in reasons.items()) if reasons else ""
+    everyone = np.arange(len(dataset.labels))
+    tested = (
+        f"Each tested once in {results.outer_folds}-fold cross-validation"
+        + " in every repeat" * (results.plan.repeats > 1)
+    )
+    if split := about.columns.split:
+        tested = (
+            f"Training: {_cases(dataset, split.rows(TRAIN))}\nTest: "
+            f"{_cases(dataset, split.rows(TEST))}"
+        )
+    elif sites := about.columns.hold_out:
+        tested = "\n".join(
+            f"Tested on {name}: {_cases(dataset, sites.rows(name))}" for name in sites.names
+        )
+    return [
+        (
+            (
+                f"{counted(len(everyone) + len(about.left_out), 'case')} listed in "
+                f"{about.name or 'the data'}"
+            ),
+            "",
+        ),
+        (f"Analysed: {_cases(dataset, everyone)}", leaving),
+        (tested, ""),
+    ]
+
+
+def _cases(dataset: Dataset, rows: Array) -> str:
+    counts = np.bincount(dataset.labels[rows], minlength=len(dataset.classes))
+    classes = joined(f"{n:,} {name}" for name, n in zip(dataset.classes, counts, strict=True))
+    return f"{counted(len(rows), 'case')} ({classes})"
+
+
+def cohort(dataset: Dataset) -> list[list[str]]:
+    """A header and rows: medians with quartiles, or counts with shares, by class and by split."""
+    about, columns = dataset.description, dataset.description.columns
+    parts = [("All", np.arange(len(dataset.labels)))]
+    parts += [(name, np.flatnonzero(dataset.labels == c)) for c, name in enumerate(dataset.classes)]
+    if columns.split:
+        parts += [(side, columns.split.rows(side)) for side in (TRAIN, TEST)]
+    table = [
+        ["Characteristic", *(name for name, _ in parts)],
+        ["Cases", *(f"{len(r):,}" for _, r in parts)],
+    ]
+    if about.patients:
+        patients = np.array(about.patients)
+        table.append(["Patients", *(f"{len(set(patients[rows])):,}" for _, rows in parts)])
+    sizes = [each for each in columns.comparators if each.name == LESION_SIZE]
+    described = {f"Lesion size: {each.note}": np.array(each.scores, float) for each in sizes}
+    described |= {column.name: _values_of(column, dataset) for column in columns.clinical}
+    described |= {each.column: np.array(each.values) for each in columns.subgroups}
+    for name, values in described.items():
+        is_number = values.dtype.kind == "f"
+        unknown = np.isnan(values) if is_number else values == ""
+        if is_number:
+            table.append([name, *(_quartiles(values[rows][~unknown[rows]]) for _, rows in parts)])
+        shares = (
+            {} if is_number else {each: values == each for each in sorted(set(values[~unknown]))}
+        )
+        for each, has in (*shares.items(), *[("missing", unknown)] * bool(unknown.any())):
+            table.append(
+                [f"{name}: {each}", *(f"{has[r].sum():,} ({has[r].mean():.0%})" for _, r in parts)]
+            )
+    return table
+
+
+def _values_of(column: ClinicalColumn, dataset: Dataset) -> Array:
+    """Its numbers, or its categories as text."""
+    names = dataset.description.feature_names
+    values = dataset.values[:, [names.index(name) for name in column.feature_names]]
+    if not column.categories:
+        return values[:, 0]
+    places = values[:, 0] == 1 if len(column.categories) == 2 else (values == 1).argmax(axis=1)
+    return np.where(np.isnan(values[:, 0]), "", np.array(column.categories)[places.astype(int)])
+
+
+def _quartiles(values: Array) -> str:
+    if not len(values):
+        return "–"
+    low, median, high = (
+        f"{q:,.0f}" if abs(q) >= 100 else f"{q:.3g}" for q in np.percentile(values, (25, 50, 75))
+    )
+    return f"{median} ({low} to {high})"
+
+
+def missing_values(dataset: Dataset) -> list[tuple[str, int]]:
+    """Each measured feature or clinical column that lacks values, with their count; most first."""
+    about = dataset.description
+    column_of = {name: c.name for c in about.columns.clinical for name in c.feature_names}
+    counts = (~np.isfinite(dataset.values)).sum(axis=0).tolist()
+    missing = {
+        column_of.get(n, n): count
+        for n, count in zip(about.feature_names, counts, strict=True)
+        if count
+    }
+    return sorted(missing.items(), key=lambda pair: -pair[1])
+
+
+def parameters(results: StudyResults) -> Iterator[tuple[str, str]]:
+    """Every setting of the recipes, the design and the arms, with the defaults written out."""
+    plan, about = results.plan, results.dataset.description
+    recipes = [about.recipe, *(each.recipe for each in about.arm_recipes.values())]
+    for name, recipe in {recipe.name: recipe for recipe in recipes if recipe}.items():
+        yield f"Recipe {name}", _recipe(recipe)
+    design = {"folds": results.outer_folds} | plan.model_dump(
+        include={"repeats", "seed", "decision"}
+    )
+    yield "Design", in_words(design | {r: g.column for r, g in about.columns.design.items()})
+    yield (
+        "Filters",
+        in_words({"least ICC": plan.icc or "off", "most correlation": plan.redundancy or "off"}),
+    )
+    yield "Search", in_words(plan.search.model_dump(exclude_none=True))
+    for result in results.arms:
+        yield result.name, _arm(result.arm)
+
+
+def _recipe(recipe: Recipe) -> str:
+    if recipe.pyradiomics:
+        return in_words(recipe.pyradiomics.model_dump(mode="json", exclude_none=True))
+    unlisted = {"name", "summary", "families", "pyradiomics", "pyradiomics_axes"}
+    given = recipe.model_dump(mode="json", exclude=unlisted)
+    settings = {name: "none" if value in (None, []) else value for name, value in given.items()}
+    lines = [in_words(settings)]
+    for name, family in recipe.families.items():
+        usual = {key: each.default for key, each in FAMILIES[name].parameters().items()}
+        if given := usual | family.model_dump(mode="json", exclude_none=True):
+            lines.append(f"{name}: {in_words(given)}")
+    return "\n".join([*lines, f"families: {', '.join(recipe.families)}"])
+
+
+def _arm(arm: Arm) -> str:
+    own = arm.model_dump(include={"cost", "cost_weight"}, exclude_none=True)
+    inputs = {"columns": ", ".join(arm.columns) or "all", "recipe": arm.recipe_name}
+    lines = [in_words({name: value for name, value in inputs.items() if value} | own)]
+    for registry in (SELECTORS, TUNERS, CLASSIFIERS):
+        name, given = getattr(arm, registry.kind), getattr(arm, f"{registry.kind}_parameters")
+        usual = {key: each.default for key, each in registry[name].parameters().items()}
+        settings = {key: "automatic" if v is None else v for key, v in (usual | given).items()}
+        lines.append(f"{registry.kind} {name}" + f": {in_words(settings)}" * bool(settings))
+    return "\n".join(lines)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from cadgui.data.clinical import ClinicalColumn, column_text
+from cadgui.data.roles import Roles
+from cadgui.data.sources import read_data
+from cadgui.errors import InputError
+from cadgui.files import write_csv
+
+
+@pytest.fixture
+def table(tmp_path):
+    rows = [
+        {"id": f"c{i}", "label": i % 2, "x": i / 7, "site": i % 3, "Zellen": 200001 + i**3}
+        for i in range(20)
+    ]
+    write_csv(tmp_path / "table.csv", rows)
+    return tmp_path / "table.csv"
+
+
+def test_numbers_and_categories_as_users_type_them():
+    ages = ClinicalColumn.of("age", cells := ["61,5", "not available", " 40", ""])
+    np.testing.assert_equal(ages.encode(cells)[:, 0], [61.5, np.nan, 40, np.nan])
+    signs = ClinicalColumn.of("signs", cells := ["Lump", "lump ", "none", "N/A", "pain", "Lump"])
+    assert signs.feature_names == ["signs = Lump", "signs = none", "signs = pain"]
+    np.testing.assert_equal(signs.encode(cells)[1:4], [[1, 0, 0], [0, 1, 0], [np.nan] * 3])
+    assert ClinicalColumn.of("sex", ["F", "M", "f"]).encode(["m", "F"]).tolist() == [[1], [0]]
+    assert ClinicalColumn.of("type", ["1", "2.0", "3"] * 2, True).categories == ("1", "2", "3")
+    with pytest.raises(InputError, match="not fitted on 'rash'"):
+        signs.encode(["rash"])
+
+
+def test_a_stray_word_among_numbers_and_a_column_of_names_are_refused():
+    cells = [*map(str, range(40, 60)), ">89"]
+    with pytest.raises(InputError, match="'>89' is not a number"):
+        ClinicalColumn.of("age", cells).encode(cells)
+    with pytest.raises(InputError, match="too many for categories"):
+        ClinicalColumn.of("name", [f"person {i}" for i in range(20)])
+
+
+def test_any_column_can_change_its_role(table):
+    assert read_data(table).column_roles["Zellen"] == "not used: looks like an ID"
+    roles = Roles(clinical=["zellen"], ignored=["x"]).assigning("Site", "subgroups")
+    data = read_data(table, roles)
+    assert not data.feature_names and column_text(data, "zellen")[1] == "200002"
+    assert [data.column_roles[c] for c in ("Zellen", "site")] == ["clinical feature", "subgroup"]
+    assert roles.assigning("X", None).ignored == ()
+
+
+@pytest.mark.parametrize(
+    "roles, message",
+    [
+        ({"clinical": ["site"], "hold_out": "Site"}, "cannot be a feature too"),
+        ({"clinical": ["label"]}, "is the label"),
+        ({"comparators": ["reader"]}, "no column 'reader'"),
+    ],
+)
+def test_a_wrong_role_is_refused(table, roles, message):
+    with pytest.raises(InputError, match=message):
+        read_data(table, Roles(**roles))
+
+
+def test_a_second_table_is_joined_by_id_and_not_by_order(table):
+    second, rows = table.with_name("more.csv"), [{"ID": f"C{i}", "age": 30 + i} for i in range(19)]
+    write_csv(second, rows[::-1])
+    roles = Roles(table=second, clinical=["age"])
+    assert column_text(read_data(table, roles), "age") == [*map(str, range(30, 49)), ""]
+    write_csv(second, [*rows, {"ID": "c3", "age": 80}])
+    with pytest.raises(InputError, match="listed as both"):
+        read_data(table, roles)
