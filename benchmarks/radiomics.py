@@ -66,7 +66,7 @@ def ibsi(setup: Setup) -> Iterator[Comparison]:
         f"ibsi recipe, a lesion of {name}",
         min(seconds for seconds, _ in passes) / len(opened),
         "pictologics",
-        float(found["seconds"]) / len(opened),
+        found["seconds"].min() / len(opened),
         speed_up=2,
         agreement=float(np.isclose(ours, theirs, rtol=1e-6).mean()),
         note=f"{len(passes[0][1][0])} features against {len(codes)}; {len(SHARED)} compared",
@@ -74,31 +74,36 @@ def ibsi(setup: Setup) -> Iterator[Comparison]:
 
 
 def ibsi_3d(setup: Setup) -> Iterator[Comparison]:
-    """By processor time. It needs the public data."""
+    """By processor time, in turns with the peer. It needs the public data."""
     os.environ["PICTOLOGICS_DISABLE_WARMUP"] = "1"
-    for name in VOLUMES if setup.data else ():
-        cases = [load_case(case) for case in read_cases(setup.data / name / "cases.csv").cases]
-        passes = []
-        for _ in range(3):
-            start = time.process_time()
-            rows = [extract(case.image, case.mask, "ibsi-3d") for case in cases]
-            passes.append(time.process_time() - start)
-        arrays = {f"image{i}": case.image.values for i, case in enumerate(cases)}
-        arrays |= {f"mask{i}": case.mask for i, case in enumerate(cases)}
-        spacings = [voxel_size(case.image) for case in cases]
-        found = run_peer("pictologics", setup, spacings=spacings, **arrays)
-        codes = [feature.rpartition("_")[2] for feature in found["names"]]
-        theirs = found["values"][:, [codes.index(code) for code in SHARED_IN_3D.values()]]
-        ours = [[row[feature] for feature in SHARED_IN_3D] for row in rows]
-        yield Comparison(
-            f"ibsi-3d recipe, a region of {name}",
-            min(passes) / len(cases),
-            "pictologics",
-            float(found["seconds"]) / len(cases),
-            speed_up=2,
-            agreement=float(np.isclose(ours, theirs, rtol=1e-6).mean()),
-            note=f"{len(rows[0])} features against {len(codes)}; {len(SHARED_IN_3D)} compared",
-        )
+    return (_in_turns(setup, setup.data / name) for name in VOLUMES if setup.data)
+
+
+def _in_turns(setup: Setup, folder: Path) -> Comparison:
+    cases = [load_case(case) for case in read_cases(folder / "cases.csv").cases]
+    passes, rows = [], []
+
+    def our_turn() -> None:
+        start = time.process_time()
+        rows[:] = [extract(case.image, case.mask, "ibsi-3d") for case in cases]
+        passes.append(time.process_time() - start)
+
+    arrays = {f"image{i}": case.image.values for i, case in enumerate(cases)}
+    arrays |= {f"mask{i}": case.mask for i, case in enumerate(cases)}
+    spacings = [voxel_size(case.image) for case in cases]
+    found = run_peer("pictologics", setup, our_turn, spacings=spacings, **arrays)
+    codes = [feature.rpartition("_")[2] for feature in found["names"]]
+    theirs = found["values"][:, [codes.index(code) for code in SHARED_IN_3D.values()]]
+    ours = [[row[feature] for feature in SHARED_IN_3D] for row in rows]
+    return Comparison(
+        f"ibsi-3d recipe, a region of {folder.name}",
+        float(np.median(passes[1:])) / len(cases),
+        "pictologics",
+        float(np.median(found["seconds"][1:])) / len(cases),
+        speed_up=2,
+        agreement=float(np.isclose(ours, theirs, rtol=1e-6).mean()),
+        note=f"{len(rows[0])} features against {len(codes)}; {len(SHARED_IN_3D)} compared",
+    )
 
 
 def parameter_files(setup: Setup) -> Iterator[Comparison]:

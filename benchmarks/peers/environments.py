@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,26 @@ REQUIREMENTS = {
 BUILD_REQUIREMENTS = {"pyradiomics": ["numpy<2", "setuptools", "wheel", "versioneer"]}
 
 
-def run_peer(name: str, setup: Setup, **inputs: Any) -> dict[str, Any]:
-    """The script reads its inputs from one .npz file and writes its results to another."""
+def run_peer(
+    name: str, setup: Setup, our_turn: Callable[[], object] = lambda: None, **inputs: Any
+) -> dict[str, Any]:
+    """The script reads its inputs from one .npz file and writes its results to another.
+
+    Whenever it prints an empty line it waits for `our_turn`, so that both meet the same load.
+    """
     given, found = setup.folder / "given.npz", setup.folder / "found.npz"
     np.savez(given, **inputs)
-    subprocess.run([peer_python(name, setup), HERE / f"run_{name}.py", given, found], check=True)
+    command = [peer_python(name, setup), HERE / f"run_{name}.py", given, found]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+    ) as peer:
+        assert peer.stdin and peer.stdout
+        for line in peer.stdout:
+            if not line.strip():
+                our_turn()
+                print(file=peer.stdin)
+    if peer.returncode:
+        raise subprocess.CalledProcessError(peer.returncode, command)
     with np.load(found) as results:
         return dict(results)
 

@@ -34,8 +34,11 @@ cases = [
     for i in range(len(given) // 2)
 ]
 passes = []
-for _ in range(3):
+for _ in range(6 if is_3d else 3):
+    if is_3d:
+        print(flush=True)
+        input()
     start = clock()
     rows = [pipeline.run(image, mask, config_names=["ibsi"])["ibsi"] for image, mask in cases]
     passes.append(clock() - start)
-np.savez(sys.argv[2], seconds=min(passes), names=list(rows[0].index), values=np.array(rows, float))
+np.savez(sys.argv[2], seconds=passes, names=list(rows[0].index), values=np.array(rows, float))

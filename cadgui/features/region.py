@@ -169,6 +169,8 @@ def measured_region(image: Image, mask: Mask, **levels: Any) -> Region:
     region = Region(image, mask, **levels)
     if not region.inside.size:
         raise CannotAssess("The outline is empty. Outline the lesion.")
+    if region._stored.dtype.kind != "f" and not image.header.padding:
+        return region
     known = image.are_measured(region._stored)
     if known.all():
         return region

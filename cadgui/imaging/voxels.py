@@ -1,6 +1,7 @@
 """Whether an image's frames make a volume, and the size of its voxels."""
 
-import numpy as np
+from itertools import pairwise
+from math import atan2, degrees, hypot
 
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
@@ -46,27 +47,28 @@ def is_volume(image: Image) -> bool:
 
 
 def _slice_spacing(planes: Array) -> float:
-    steps, normal = planes[:, 1:], normal_of(planes[0])
-    if abs(steps - steps[0]).max() > 1e-3 * abs(steps[0]).max():
+    strays = abs(planes - planes[0])[:, 1:]
+    if strays.max() > 1e-3 * abs(planes[0, 1:]).max():
         raise CannotAssess(f"The slices are not parallel, so this is not a volume. {_RESAMPLE}")
     offsets = planes[:, 0] - planes[0, 0]
-    heights = offsets @ normal
-    gaps = np.diff(np.sort(heights))
-    if gaps.min() <= _SAME_PLACE_MM:
+    heights = (offsets @ normal_of(planes[0])).tolist()
+    gaps = [above - below for below, above in pairwise(sorted(heights))]
+    if min(gaps) <= _SAME_PLACE_MM:
         raise CannotAssess(
             "Some frames share a position, as phases or a cine loop do, so they are not a volume. "
             "Export one phase, or measure one frame."
         )
     step = heights[-1] / (len(planes) - 1)
-    if abs(heights - step * np.arange(len(planes))).max() > _UNEVEN_SHARE * abs(step):
-        fault = f"{gaps.min():.3g} to {gaps.max():.3g} mm apart"
-        fault = "out of order" if np.ptp(gaps) < _UNEVEN_SHARE * gaps.min() else fault
+    if max(abs(h - step * i) for i, h in enumerate(heights)) > _UNEVEN_SHARE * abs(step):
+        is_even = max(gaps) - min(gaps) < _UNEVEN_SHARE * min(gaps)
+        fault = "out of order" if is_even else f"{min(gaps):.3g} to {max(gaps):.3g} mm apart"
         raise CannotAssess(f"The slices are {fault}, so this is not a regular volume. {_RESAMPLE}")
-    drift = np.linalg.norm(offsets - heights[:, None] * normal, axis=1).max()
-    tilt = np.degrees(np.arctan2(drift, abs(heights[-1])))
-    if tilt > _MOST_TILT_DEGREES and drift > np.linalg.norm(steps[0], axis=1).min() / 4:
+    lengths = (hypot(*offset) for offset in offsets.tolist())
+    drift = max(abs(length**2 - h**2) for length, h in zip(lengths, heights, strict=True)) ** 0.5
+    tilt = degrees(atan2(drift, abs(heights[-1])))
+    if tilt > _MOST_TILT_DEGREES and drift > min(hypot(*each) for each in planes[0, 1:]) / 4:
         raise CannotAssess(
             f"The stack of slices leans by {tilt:.0f}°, as with a tilted gantry, so this is not a "
             f"regular volume. {_RESAMPLE}"
         )
-    return float(abs(step))
+    return abs(step)

@@ -4,14 +4,17 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import numba
 import numpy as np
 
 from cadgui.arrays import Array
 
+kernel = numba.njit(nogil=True, cache=True)
+
 
 def entropy(p: Array) -> Array:
     """In bits, of the distributions along the last axis."""
-    return -np.vecdot(p, np.log2(p + (p == 0)))
+    return -np.vecdot(p, np.log2(np.maximum(p, 1e-300)))
 
 
 def ratio(top: float, bottom: float, otherwise: float = float("nan")) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.features.families.matrices import kernel
+from cadgui.features.families.formulas import kernel
 from cadgui.features.families.mesh import Mesh
 
 _SEED = np.array([[2, 0, 0], [1, 1, 0], [1, 0, 1], [1, 0, 0]])
@@ -18,9 +18,7 @@ def corners_of(mesh: Mesh) -> Array:
 
 
 def hull_volume_and_area(mesh: Mesh, corners: Array, spacing: Array) -> tuple[float, float]:
-    planes = _hull_planes(np.concatenate([mesh.vertices[0] + _SEED, corners]))
-    voxel = spacing[0] * spacing[1] * spacing[2]
-    return planes[3].sum() * voxel / 48, np.sqrt((voxel / spacing) ** 2 @ planes[:3] ** 2).sum() / 8
+    return _hull(np.concatenate([mesh.vertices[0] + _SEED, corners]), spacing)
 
 
 def diameter(corners: Array, spacing: Array) -> float:
@@ -39,10 +37,10 @@ def diameter_across(mesh: Mesh, axis: int, spacing: Array) -> float:
 
 
 @kernel
-def _hull_planes(points: Array) -> Array:
-    """(4, faces): each triangle's outward normal, twice its area long, and that times a corner.
+def _hull(points: Array, spacing: Array) -> tuple[float, float]:
+    """Each point replaces the faces that it sees. The first four must not share a plane.
 
-    Each point replaces the faces that it sees. The first four points must not share a plane.
+    A face's plane is its outward normal, twice its area long, and that times one of its corners.
     """
     room = 2 * len(points)
     faces, planes = np.empty((room, 3), np.int64), np.empty((4, room))
@@ -81,7 +79,12 @@ def _hull_planes(points: Array) -> Array:
             planes[0, count], planes[1, count], planes[2, count] = nz, ny, nx
             planes[3, count] = nz * z + ny * y + nx * x
             count += 1
-    return planes[:, :count]
+    dz, dy, dx = spacing[0] / 2, spacing[1] / 2, spacing[2] / 2
+    volume = area = 0.0
+    for f in range(count):
+        u, v, w = planes[0, f] * dy * dx, planes[1, f] * dz * dx, planes[2, f] * dz * dy
+        volume, area = volume + planes[3, f], area + np.sqrt(u * u + v * v + w * w)
+    return volume * dz * dy * dx / 6, area / 2
 
 
 @kernel

@@ -7,13 +7,12 @@ same code serves 2D and 3D. Level 0 is outside the region.
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.features.families.formulas import kernel
 from cadgui.features.region import Region, framed, shared
 
-kernel = numba.njit(nogil=True, cache=True)
 _ONE = np.uint64(1)
 _LOWEST_BIT = np.bitwise_count(np.arange(2**13) ^ np.arange(-1, 2**13 - 1)) - 1
 
@@ -44,13 +43,18 @@ def _pair_shares(
         if not total:
             continue
         for i in range(count):
+            row, gaps, sums = joint[kept, i], by_gap[kept], by_sum[kept, i:]
+            present = 0
             for j in range(count):
                 both_ways = found[i + 1, j + 1] + found[j + 1, i + 1]
-                if both_ways:
-                    share = both_ways / (2 * total)
-                    joint[kept, i, j] = share
-                    by_gap[kept, abs(i - j)] += share
-                    by_sum[kept, i + j] += share
+                row[j], present = both_ways, present + both_ways
+            if not present:
+                continue
+            for j in range(count):
+                row[j] /= 2 * total
+                sums[j] += row[j]
+            for j in range(count):
+                gaps[np.uint64(abs(i - j))] += row[j]
         kept += 1
     return joint[:kept], by_gap[:kept], by_sum[:kept]
 
@@ -58,12 +62,9 @@ def _pair_shares(
 def runs(region: Region) -> Array:
     """Runs by direction, length and level."""
     levels, places, steps = region.levels.ravel(), region.places, region.steps
-    reached = np.zeros((len(steps), max(region.inside.shape) + 2, region.level_count + 1), np.int32)
-    longest = _count_lengths(levels, places, steps, _alike(region), _LOWEST_BIT, reached)
-    reached[:, 1] = reached[0, 0] - reached[:, 2 : longest + 1].sum(axis=1)
-    counts = reached[:, : longest + 1] - reached[:, 1 : longest + 2]
-    counts[:, 0] = 0
-    return counts
+    counts = np.zeros((len(steps), max(region.inside.shape) + 2, region.level_count + 1), np.int32)
+    longest = _count_runs(levels, places, steps, _alike(region), _LOWEST_BIT, counts)
+    return np.ascontiguousarray(counts[:, : longest + 1])
 
 
 @shared
@@ -85,10 +86,11 @@ def _compare(levels: Array, places: Array, steps: Array) -> Array:
 
 
 @kernel
-def _count_lengths(
-    levels: Array, places: Array, steps: Array, alike: Array, lowest_bit: Array, reached: Array
+def _count_runs(
+    levels: Array, places: Array, steps: Array, alike: Array, lowest_bit: Array, counts: Array
 ) -> int:
-    """Count the runs that reach each length from 2, and under length 0 the pixels of each level."""
+    """First count the runs that reach each length from 2, then take away those that go on."""
+    pixels = np.zeros(counts.shape[2], np.int32)
     ring, longest = _ONE, 1
     for step in steps:
         while ring <= step:
@@ -97,7 +99,7 @@ def _count_lengths(
     so_far, wrap = np.zeros((ring, 16), np.uint16), ring - _ONE
     for place in places:
         level, bits = levels[place], alike[place]
-        reached[0, 0, level] += 1
+        pixels[level] += 1
         for each in range(16):
             so_far[place & wrap, each] = 1
         while bits:
@@ -105,8 +107,15 @@ def _count_lengths(
             bits = np.uint16(bits & bits - 1)
             length = np.uint16(so_far[(place - steps[direction]) & wrap, direction] + 1)
             so_far[place & wrap, direction] = length
-            reached[direction, length, level] += 1
+            counts[direction, length, level] += 1
             longest = max(longest, int(length))
+    for direction in range(len(steps)):
+        for level in range(len(pixels)):
+            longer = reaching = 0
+            for size in range(longest, 0, -1):
+                count = counts[direction, size, level] if size > 1 else pixels[level] - reaching
+                counts[direction, size, level] = count - longer
+                longer, reaching = count, reaching + count
     return longest
 
 
@@ -120,7 +129,7 @@ def zones_by_distance(region: Region) -> tuple[Array, Array]:
     """Zones by their least city-block distance to beyond the outline, and each row's distance."""
     zone_of, _, levels = _zones(region)
     outline = framed(region.drawn[region.box])
-    frame, row = np.array(outline.strides, np.uint64)[[0, -2]]  # The same in 2D.
+    frame, row = np.uint64(outline.strides[0]), np.uint64(outline.strides[-2])  # Equal in 2D.
     depths = _zone_depths(outline.ravel(), frame, row, region.places, zone_of, len(levels))
     return _tabulate(depths, levels, region.level_count)
 

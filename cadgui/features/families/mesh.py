@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from math import hypot
+from math import hypot, prod
 
 import numpy as np
 
 from cadgui.arrays import Array, Mask
-from cadgui.features.families.matrices import kernel
+from cadgui.features.families.formulas import kernel
 from cadgui.features.region import framed
 
 Point = tuple[int, ...]
@@ -42,10 +42,10 @@ class Mesh:
 
         With `pivot`, it is the corners unlike that corner of the cell, as in pyradiomics.
         """
-        volumes, facets, normals = _table(pivot)
-        voxel = spacing[0] * spacing[1] * spacing[2]
-        areas = np.sqrt(normals**2 @ (voxel / spacing) ** 2)
-        return np.vdot(self.cells, volumes) * voxel, self.cells[:, 0] @ facets @ areas
+        volumes, facets, squared_normals = _table(pivot)
+        voxel = prod(spacing.tolist())
+        areas = np.sqrt(squared_normals @ (voxel / spacing) ** 2)
+        return float(np.vdot(self.cells, volumes)) * voxel, float(self.cells[:, 0] @ facets @ areas)
 
 
 def _codes(mask: Array) -> Array:
@@ -81,7 +81,7 @@ def _march(places: Array, codes: Array, rows: int, columns: int) -> tuple[Array,
 def _table(pivot: int | None) -> tuple[Array, Array, Array]:
     """For each code: its volume's weights on `Mesh.cells`, and its number of each kind of facet.
 
-    Thirdly, each kind's normal, whose length is its area.
+    Thirdly, the squares of each kind's normal, whose length is its area.
     """
     codes, signs, triangles = [], [], []
     for code in range(256):
@@ -98,7 +98,7 @@ def _table(pivot: int | None) -> tuple[Array, Array, Array]:
     kinds, kind_of = np.unique(abs(normals), axis=0, return_inverse=True)
     facets = np.zeros((256, len(kinds)))
     np.add.at(facets, (np.array(codes), kind_of.ravel()), 1)
-    return volumes, facets, kinds
+    return volumes, facets, kinds**2
 
 
 def _loops(code: int) -> Iterator[tuple[Point, ...]]:

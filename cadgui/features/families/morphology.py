@@ -1,13 +1,12 @@
 """IBSI's morphology of a volume, in millimetres. What needs an unknown voxel size is NaN."""
 
-from math import isnan, nan, pi, sqrt
+from math import dist, isnan, nan, pi, prod, sqrt
 
 import numpy as np
 
 from cadgui.arrays import Array, Mask
-from cadgui.features.families.formulas import named, ratio
+from cadgui.features.families.formulas import kernel, named, ratio
 from cadgui.features.families.hull import corners_of, diameter, hull_volume_and_area
-from cadgui.features.families.matrices import kernel
 from cadgui.features.families.mesh import Mesh
 from cadgui.features.region import Region
 
@@ -15,21 +14,21 @@ from cadgui.features.region import Region
 def morphology(region: Region) -> dict[str, float]:
     outline, values = np.ascontiguousarray(region.drawn[region.box]), region.values
     is_scaled = not isnan(sum(region.spacing))
-    spacing = np.array(region.spacing if is_scaled else (1.0, 1.0, 1.0))
-    mesh, voxel = Mesh.of(outline), spacing[0] * spacing[1] * spacing[2]
+    sizes = region.spacing if is_scaled else (1.0, 1.0, 1.0)
+    spacing, mesh = np.array(sizes), Mesh.of(outline)
     volume, area = mesh.volume_and_area(spacing)
     corners = corners_of(mesh)
     hull_volume, hull_area = hull_volume_and_area(mesh, corners, spacing)
     voxels, centre, covariance = moments(outline, spacing)
-    least, minor, major = axis_lengths(covariance * voxels / max(voxels - 1, 1))
-    weighted = _weighted_sums(region.inside, values)
-    shift = [ratio(weighted[1 + axis], weighted[0]) * spacing[axis] for axis in range(3)] - centre
-    x, y, z = (spacing * outline.shape).tolist()
+    least, minor, major = axis_lengths(covariance * (voxels / max(voxels - 1, 1)))
+    total, *sums = _weighted_sums(region.inside, values)
+    weighted_centre = [ratio(each, total) * mm for each, mm in zip(sums, sizes, strict=True)]
+    x, y, z = (side * mm for side, mm in zip(outline.shape, sizes, strict=True))
     a, b, c = major / 2, minor / 2, least / 2
     sphericity = (36 * pi * volume**2) ** (1 / 3) / area
     features = {
         "volume": volume,
-        "vol_approx": voxels * voxel,
+        "vol_approx": voxels * prod(sizes),
         "area_mesh": area,
         "av": area / volume,
         "comp_1": volume / sqrt(pi * area**3),
@@ -37,7 +36,7 @@ def morphology(region: Region) -> dict[str, float]:
         "sph_dispr": 1 / sphericity,
         "sphericity": sphericity,
         "asphericity": 1 / sphericity - 1,
-        "com": sqrt(shift @ shift),
+        "com": dist(centre.tolist(), weighted_centre),
         "diam": diameter(corners, spacing),
         "pca_maj_axis": major,
         "pca_min_axis": minor,
@@ -50,7 +49,7 @@ def morphology(region: Region) -> dict[str, float]:
         "area_dens_aee": ratio(area, _ellipsoid_area(a, b, c)),
         "vol_dens_conv_hull": volume / hull_volume,
         "area_dens_conv_hull": area / hull_area,
-        "integ_int": volume * weighted[0] / len(values),
+        "integ_int": volume * total / len(values),
     }
     return named("morph", features, features.values() if is_scaled else [nan] * len(features))
 

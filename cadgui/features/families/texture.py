@@ -3,13 +3,12 @@
 import math
 from functools import cache
 
-import numba
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
 from cadgui.features.families import matrices
-from cadgui.features.families.formulas import entropy, named, ratio
+from cadgui.features.families.formulas import entropy, kernel, named, ratio
 from cadgui.features.region import Region
 
 RUN_NAMES = (
@@ -34,7 +33,8 @@ _COARSEST = 1e6  # IBSI's value where no pixel differs from its neighbours
 def glcm(region: Region) -> dict[str, float]:
     """Co-occurrence: symmetric, at distance 1, averaged over the directions."""
     each = pair_features(*matrices.co_occurrence(region))
-    return named("cm", each, np.array(list(each.values())).mean(axis=1))
+    table = np.array(list(each.values()))
+    return named("cm", each, table.sum(axis=1) / table.shape[1])
 
 
 def pair_features(joint: Array, by_gap: Array, by_sum: Array) -> dict[str, Array]:
@@ -43,17 +43,19 @@ def pair_features(joint: Array, by_gap: Array, by_sum: Array) -> dict[str, Array
     if not directions:
         raise CannotAssess("No two pixels of the region touch. Outline a solid region.")
     p, margin = joint.reshape(directions, -1), joint.sum(axis=2)
-    levels, gaps, sums, closeness = _weights(count)
+    levels, gaps, sums, weightings = _weights(count)
     mean, variance = _mean_and_variance(margin, levels)
     gap_mean, gap_variance = _mean_and_variance(by_gap, gaps)
-    contrast = by_gap @ gaps**2
+    weighted = {name: by_gap @ weights for name, weights in weightings.items()}
+    contrast = by_gap @ (gaps * gaps)
     cluster = sums - 2 * mean[:, None]
-    spread = by_sum * cluster**2
+    squares = cluster * cluster
+    spread = by_sum * squares
     tendency = spread.sum(axis=1)
     covariance = (tendency - contrast) / 4
     joint_entropy, margin_entropy = entropy(p), entropy(margin)
     information = np.maximum(2 * margin_entropy - joint_entropy, 0)
-    varied = (margin > 0).sum(axis=1) > 1
+    is_flat = (margin_entropy == 0) * 1.0  # One level: the correlation is 1, the information 0.
     return {
         "joint_max": p.max(axis=1),
         "joint_avg": mean,
@@ -68,16 +70,14 @@ def pair_features(joint: Array, by_gap: Array, by_sum: Array) -> dict[str, Array
         "energy": np.vecdot(p, p),
         "contrast": contrast,
         "dissimilarity": gap_mean,
-        **{name: by_gap @ weights for name, weights in closeness.items()},
+        **weighted,
         "inv_var": by_gap[:, 1:] @ gaps[1:] ** -2,
-        "corr": np.divide(covariance, variance, out=np.ones(directions), where=varied),
+        "corr": (covariance + is_flat) / (variance + is_flat),
         "auto_corr": covariance + mean**2,
         "clust_tend": tendency,
         "clust_shade": np.vecdot(spread, cluster),
-        "clust_prom": np.vecdot(spread, cluster**2),
-        "info_corr1": np.divide(
-            -information, margin_entropy, out=np.zeros(directions), where=varied
-        ),
+        "clust_prom": np.vecdot(spread, squares),
+        "info_corr1": (0 - information) / (margin_entropy + is_flat),
         "info_corr2": np.sqrt(1 - np.exp(-2 * information)),
     }
 
@@ -104,9 +104,19 @@ def _weights(count: int) -> tuple[Array, Array, Array, dict[str, Array]]:
 def glrlm(region: Region) -> dict[str, float]:
     """Run lengths, averaged over the directions."""
     runs = matrices.runs(region)
-    lengths = np.arange(runs.shape[1])
-    each = np.array([emphases(direction, lengths, region.values.size) for direction in runs])
-    return named("rlm", RUN_NAMES, each.sum(axis=0) / len(runs))
+    return named("rlm", RUN_NAMES, _mean_emphases(runs, region.values.size))
+
+
+@kernel
+def _mean_emphases(runs: Array, pixels: int) -> Array:
+    lengths, means = np.arange(runs.shape[1]), np.zeros(16)
+    for direction in range(len(runs)):
+        each = emphases(runs[direction], lengths, pixels)
+        for i in range(16):
+            means[i] += each[i]
+    for i in range(16):
+        means[i] /= len(runs)
+    return means
 
 
 def glszm(region: Region) -> dict[str, float]:
@@ -129,19 +139,33 @@ def ngtdm(region: Region) -> dict[str, float]:
 def tone_features(counts: Array, differences: Array) -> dict[str, float]:
     """From the pixels of each level, and the `differences` of `matrices.neighbourhoods`."""
     levels = counts.nonzero()[0]
-    total, kinds = counts.sum(), len(levels)
+    total, kinds = int(counts.sum()), len(levels)
     p = counts[levels] / total
     s = differences[levels, 1:] @ (1 / np.arange(1, differences.shape[1]))
-    gaps = abs(levels - levels[:, None])
-    weighted, both = p * s, p + p[:, None]
-    moment = levels * p
+    weighted, terms = p * s, _level_pairs(levels, p, s)
+    busy, complex_, strong = terms[1:].reshape(3, -1).sum(axis=1).tolist()
+    weight, difference = float(weighted.sum()), float(s.sum())
     return {
-        "ngt_coarseness": ratio(1, weighted.sum(), _COARSEST),
-        "ngt_contrast": ratio(p @ gaps**2 @ p * s.sum(), kinds * (kinds - 1) * total, 0.0),
-        "ngt_busyness": ratio(weighted.sum(), abs(moment - moment[:, None]).sum(), 0.0),
-        "ngt_complexity": ratio((gaps * (weighted + weighted[:, None]) / both).sum(), total, 0.0),
-        "ngt_strength": ratio((both * gaps**2).sum(), s.sum(), 0.0),
+        "ngt_coarseness": ratio(1, weight, _COARSEST),
+        "ngt_contrast": ratio(p @ terms[0] @ p * difference, kinds * (kinds - 1) * total, 0.0),
+        "ngt_busyness": ratio(weight, busy, 0.0),
+        "ngt_complexity": ratio(complex_, total, 0.0),
+        "ngt_strength": ratio(strong, difference, 0.0),
     }
+
+
+@kernel
+def _level_pairs(levels: Array, p: Array, s: Array) -> Array:
+    """For each pair of levels, the terms of contrast, busyness, complexity and strength."""
+    terms = np.empty((4, len(levels), len(levels)))
+    for i in range(len(levels)):
+        for j in range(len(levels)):
+            gap = abs(levels[i] - levels[j])
+            terms[0, i, j] = gap * gap
+            terms[1, i, j] = abs(levels[i] * p[i] - levels[j] * p[j])
+            terms[2, i, j] = gap * (p[i] * s[i] + p[j] * s[j]) / (p[i] + p[j])
+            terms[3, i, j] = (p[i] + p[j]) * (gap * gap)
+    return terms
 
 
 def ngldm(region: Region) -> dict[str, float]:
@@ -151,7 +175,7 @@ def ngldm(region: Region) -> dict[str, float]:
     return features | {"ngl_dc_energy": float(((counts / pixels) ** 2).sum())}
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def emphases(counts: Array, sizes: Array, pixels: int) -> Array:
     """Sixteen features, in IBSI's order. `counts` is (sizes, levels); level 0 is empty."""
     by_level = np.zeros(counts.shape[1])
