@@ -23,9 +23,12 @@ and Qt's is at https://download.qt.io. The GPL's text is here only because the L
 PyInstaller's launcher and the GCC runtime libraries come with exceptions that let them be
 distributed under any terms.
 
-The shipped models were trained on public data, which each model's card credits. The outlining
-network is fine-tuned from timm's resnet18.a1_in1k (Wightman et al. 2021, Apache-2.0) on
-BrEaST-Lesions-USG (Pawłowska et al. 2024, CC BY 4.0).
+The shipped models were trained on public data, which each model's card credits. Their networks are
+fine-tuned from timm's resnet18.a1_in1k (Wightman et al. 2021, Apache-2.0) and DINOv2 (Oquab et al.
+2023, Apache-2.0) on BUS-BRA (Gómez-Flores, Gregorio-Calas and Pereira 2024), BUS-UCLM (Vallez et
+al. 2025, CC BY 4.0), BrEaST-Lesions-USG (Pawłowska et al. 2024, CC BY 4.0), CBIS-DDSM (Lee et al.
+2017, CC BY 3.0), LIDC-IDRI (Armato et al. 2011, CC BY 3.0) and NIH Pancreas-CT (Roth et al. 2015,
+CC BY 3.0).
 """
 
 

@@ -29,6 +29,7 @@ def extract(image: Image, mask: Array | None, recipe: Recipe | str | Path) -> di
     """
     if not isinstance(recipe, Recipe):
         recipe = recipe_for(recipe, image, mask)
+    recipe.check_networks()
     if recipe.pyradiomics:
         return _by_pyradiomics(image, mask, recipe)
     return _measure(prepared(find_region(image, mask, recipe), recipe), recipe)

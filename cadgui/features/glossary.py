@@ -26,6 +26,11 @@ def describe(name: str) -> str:
     return name
 
 
+def meaning(name: str) -> str:
+    """What a feature of a breast mass tells a reader, in a sentence or two; else empty."""
+    return _glossary()["meanings"].get(name, "")
+
+
 @cache
 def _glossary() -> dict[str, dict[str, str]]:
     return tomllib.loads((RESOURCES / "glossary.toml").read_text(encoding="utf-8"))

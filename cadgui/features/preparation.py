@@ -10,13 +10,17 @@ from cadgui.errors import CannotAssess
 from cadgui.features.recipes import Recipe
 from cadgui.features.region import Region, to_bytes
 from cadgui.imaging.image import GREY
+from cadgui.imaging.roi import bounding_box
+from cadgui.segment.scan import scan_of, within
 
 _LARGEST_TURN_DEGREES = 15
 _LARGEST_GAIN_CHANGE = 0.1
 
 
 def prepared(region: Region, recipe: Recipe) -> Region:
-    """Resize, denoise and stretch, in that order. Any of these leaves an 8-bit crop."""
+    """Clean, resize, denoise and stretch, in that order. Any of these leaves an 8-bit crop."""
+    if recipe.clean_scan:
+        region, _ = in_clean_scan(region)
     if not (recipe.resize or recipe.denoise or recipe.stretch):
         return region
     grey, inside, spacing = region.grey, region.inside, region.image.spacing_mm
@@ -30,6 +34,14 @@ def prepared(region: Region, recipe: Recipe) -> Region:
         grey = to_bytes(grey, float(grey[inside].min()), float(grey[inside].max()))
     image = region.image.replace(values=grey, unit=GREY, spacing_mm=spacing)
     return replace(region, image=image, mask=inside)
+
+
+def in_clean_scan(region: Region) -> tuple[Region, tuple[slice, slice]]:
+    """The region on its own ultrasound scan, without marks; and where on the image that lies."""
+    scan = scan_of(region.image)
+    window = within(scan.field_around(bounding_box(region.mask)))
+    image = region.image.replace(values=scan.grey[window], unit=GREY)
+    return replace(region, image=image, mask=region.mask[window]), window
 
 
 def distorted(region: Region, rng: np.random.Generator) -> Region:

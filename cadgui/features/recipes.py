@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cadgui.arrays import Array
-from cadgui.errors import InputError
-from cadgui.features.families.registry import FAMILIES
+from cadgui.errors import CannotAssess, InputError
+from cadgui.features.families.registry import FAMILIES, NETWORKS
 from cadgui.features.filters import Filter
 from cadgui.features.pyradiomics.parameters import SUFFIXES, ParameterFile, read_parameters
 from cadgui.features.separable import Interpolation
@@ -74,6 +74,8 @@ class Recipe(BaseModel):
     filters: tuple[Filter, ...] = ()
     """Each one's response is measured too."""
 
+    clean_scan: bool = False
+    """Cut an ultrasound scan out of its screen, and paint over calipers, text and Doppler."""
     resize: int | None = Field(None, ge=8, le=4096)
     """The side of the 8-bit square that the region's box is resampled to."""
     denoise: bool = False
@@ -93,6 +95,8 @@ class Recipe(BaseModel):
     """A parameter file, which takes the place of the settings and families above."""
     pyradiomics_axes: Literal[2, 3] = 3
     """How many axes pyradiomics would see. To it, one DICOM slice is a volume."""
+    digests: dict[str, str] = {}
+    """By family, of the network that measured a study's cases. No other will then be used."""
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
@@ -141,6 +145,15 @@ class Recipe(BaseModel):
         return REGIONS[self.region].needs_outline
 
     @property
+    def ignores_outline(self) -> bool:
+        return REGIONS[self.region].ignores_outline
+
+    @property
+    def networks(self) -> list[str]:
+        """Those of its families that run a network."""
+        return [family for family in self.families if family in NETWORKS]
+
+    @property
     def tensor_shape(self) -> tuple[int, ...] | None:
         """The shape that a row of features folds into, where it is one flattened tensor."""
         if list(self.families) != ["tensor"] or self.families["tensor"].keep:
@@ -151,10 +164,23 @@ class Recipe(BaseModel):
         return (1 + len(self.filters), *shape) if self.filters else shape
 
     def settled(self, outlined: bool) -> Self:
-        """Decide "outline-or-whole" for a data set, so that its cases are all measured alike."""
-        if self.region != "outline-or-whole":
-            return self
-        return self.model_copy(update={"region": "outline" if outlined else "whole"})
+        """Fix "outline-or-whole" and the networks, so that all cases are measured alike."""
+        region = self.region
+        if region == "outline-or-whole":
+            region = "outline" if outlined else "whole"
+        return self.model_copy(update={"region": region, "digests": self._installed_digests()})
+
+    def check_networks(self) -> None:
+        if self.digests and self.digests != self._installed_digests():
+            raise CannotAssess(
+                f"The recipe {self.name} was fixed to a network that this version of cadgui does "
+                "not have. Use the version that made the model, or run its study again."
+            )
+
+    def _installed_digests(self) -> dict[str, str]:
+        from cadgui.networks import digest  # Listing recipes must not load OpenCV.
+
+        return {family: digest(NETWORKS[family]) for family in self.networks}
 
 
 def recipe_names() -> list[str]:

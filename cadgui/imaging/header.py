@@ -31,6 +31,8 @@ class Header:
     date: str = ""
     """YYYY-MM-DD."""
     scanner: str = ""
+    body_part: str = ""
+    """Or the kind of ultrasound examination, such as OBSTETRICAL."""
     laterality: str = ""
     view: str = ""
     markers: tuple[str, str, str, str] | None = None

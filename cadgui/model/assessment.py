@@ -40,6 +40,12 @@ class Assessment(Record):
     """False where a slightly different outline flips the verdict; None without an outline."""
     seen: bool = False
     """Whether the model was trained on this image or this row."""
+    can_overrule: bool = False
+    """Whether this refusal is a judgement, which `diagnose(overrule=True)` sets aside."""
+    overruled: str = ""
+    """The refusal that was set aside to reach this verdict."""
+    descriptors: dict[str, str] = {}
+    """Suggested BI-RADS terms, such as {"shape": "irregular"}."""
     caveat: str = ""
     notes: tuple[str, ...] = ()
     """What was assumed in reading the case, and whatever else weakens this answer."""
@@ -47,7 +53,8 @@ class Assessment(Record):
     @property
     def warnings(self) -> list[str]:
         """What must be shown beside a verdict."""
-        texts = (UNSTABLE * (self.stable is False), SEEN * self.seen, self.reason)
+        overruled = self.overruled and f"The model's refusal was overruled: {self.overruled}"
+        texts = (overruled, UNSTABLE * (self.stable is False), SEEN * self.seen, self.reason)
         return [text for text in (*texts, *self.notes, self.caveat) if text]
 
     @property
@@ -55,5 +62,5 @@ class Assessment(Record):
         return self.probabilities.get(self.subject)
 
 
-def cannot_assess(reason: object) -> Assessment:
-    return Assessment(status="cannot assess", reason=str(reason))
+def cannot_assess(reason: object, can_overrule: bool = False) -> Assessment:
+    return Assessment(status="cannot assess", reason=str(reason), can_overrule=can_overrule)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -27,9 +28,16 @@ from cadgui.model.assessment import (
 )
 from cadgui.model.card import Card
 from cadgui.model.covariates import Clinical, Covariates
+from cadgui.model.descriptors import suggest_descriptors
 from cadgui.model.predictor import Predictor
-from cadgui.model.suitability import check_image, check_values
-from cadgui.model.training_cases import TrainingCases
+from cadgui.model.suitability import (
+    check_image,
+    check_values,
+    image_doubt,
+    mass_doubt,
+    modality_doubt,
+)
+from cadgui.model.training_cases import TrainingCases, image_hash, network_images
 from cadgui.phrases import listed
 
 _MOST_EVIDENCE = 200  # Each explained feature costs one more prediction.
@@ -65,36 +73,59 @@ class Model:
 
     def suits(self, image: Image) -> bool:
         try:
-            check_image(self.card, image)
+            check_image(self.card, self.recipe, image)
         except CannotAssess:
             return False
-        return True
+        return not modality_doubt(self._recipe, image)
 
     def diagnose(
-        self, image: Image, mask: Mask | None = None, *, clinical: Clinical | None = None
+        self,
+        image: Image,
+        mask: Mask | None = None,
+        overrule: bool = False,
+        *,
+        clinical: Clinical | None = None,
     ) -> Assessment:
         """Assess the lesion under `mask`, which has any shape that `extract` takes.
 
+        `overrule` sets aside a refusal that is a judgement, such as "no convincing mass".
         `clinical` has a value for each column of `covariates.asked`; an empty one is unknown.
         """
-        assessment = self._diagnose(image, mask, clinical or {})
+        assessment = self._diagnose(image, mask, overrule, clinical or {})
         return assessment.model_copy(update={"notes": (*image.notes, *assessment.notes)})
 
-    def _diagnose(self, image: Image, mask: Mask | None, clinical: Clinical) -> Assessment:
+    def _diagnose(
+        self, image: Image, mask: Mask | None, overrule: bool, clinical: Clinical
+    ) -> Assessment:
         try:
-            check_image(self.card, image)
-            values = self._measure(image, mask, clinical)
+            check_image(self.card, self.recipe, image)
+            recipe = self._recipe
+            image, outline = as_measured(image, None if recipe.ignores_outline else mask, recipe)
+            if (doubt := image_doubt(recipe, image)) and not overrule:
+                return cannot_assess(doubt, can_overrule=True)
+            features = extract(image, outline, recipe)
         except CannotAssess as refusal:
             return cannot_assess(refusal)
-        assessment = self._assess(values, explain=True)
+        if (doubt := doubt or mass_doubt(features)) and not overrule:
+            return cannot_assess(doubt, can_overrule=True)
+        assessment = self._assess(self._select(features, clinical), explain=True)
         if assessment.status != "ok":
             return assessment
-        image, outline = as_measured(image, mask, self._recipe)
+        stable = (
+            None
+            if outline is None
+            else self._is_stable(image, outline, clinical, assessment.verdict)
+        )
         frame = image.frame(0 if outline is None else _largest_slice(outline))
-        checks: dict[str, bool] = {"seen": assessment.seen or self.training.has_image(frame)}
-        if outline is not None and self._recipe.region != "whole":
-            checks["stable"] = self._is_stable(image, outline, clinical, assessment.verdict)
-        return assessment.model_copy(update=checks)
+        known, hashed = [self.training, *map(network_images, recipe.networks)], image_hash(frame)
+        return assessment.model_copy(
+            update={
+                "stable": stable,
+                "seen": assessment.seen or any(cases.has_hash(hashed) for cases in known),
+                "overruled": doubt,
+                "descriptors": suggest_descriptors(features),
+            }
+        )
 
     def assess(self, values: Mapping[str, Any]) -> Assessment:
         """Assess one row of features and any clinical values, matched by name."""
@@ -138,9 +169,6 @@ class Model:
             raise CannotAssess(f"The model needs columns that the table lacks: {listed(missing)}.")
         place = {name: index for index, name in enumerate(names)}
         return [place[found[name]] for name in wanted]
-
-    def _measure(self, image: Image, mask: Mask | None, clinical: Clinical) -> Array:
-        return self._select(extract(image, mask, self._recipe), clinical)
 
     def _select(self, features: Mapping[str, float], clinical: Clinical) -> Array:
         return self.covariates.complete(self.selected, features, clinical)
@@ -241,9 +269,11 @@ class Model:
         return tuple(sorted(evidence, key=lambda item: -abs(item.push)))
 
     def _is_stable(self, image: Image, mask: Mask, clinical: Clinical, verdict: str) -> bool:
-        for perturbed in perturbed_outlines(mask):
+        # A network is slow, and is trained not to mind where in its view the mass lies.
+        for perturbed in islice(perturbed_outlines(mask), 2 if self._recipe.networks else None):
             with suppress(CannotAssess):  # Shrinking can leave too little to measure.
-                other = self._assess(self._measure(image, perturbed, clinical), explain=False)
+                features = extract(image, perturbed, self._recipe)
+                other = self._assess(self._select(features, clinical), explain=False)
                 if other.status == "ok" and other.verdict != verdict:
                     return False
         return True

@@ -1,18 +1,26 @@
 """Knowing when not to answer."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
+from cadgui.features.recipes import Recipe
 from cadgui.imaging.image import UNSTATED_MODALITIES, Image
 from cadgui.model.card import Card
+from cadgui.segment.lesion_network import conviction
+from cadgui.segment.modality import modality_of
+from cadgui.segment.organ import other_organ
 from cadgui.segment.speckle import is_ultrasound
 
+NO_MASS = "The model sees no convincing mass in this outline. That does not show that it is normal."
+_READS = {"usnet": ("US", "ultrasound scans"), "mgnet": ("MG", "mammograms")}
 _MOST_UNKNOWN = 0.5
 _MOST_OUTLYING = 0.2
 
 
-def check_image(card: Card, image: Image) -> None:
+def check_image(card: Card, recipe: Recipe | None, image: Image) -> None:
     """Refuse an image of another kind than the model was trained on."""
     if card.unit is None:
         raise CannotAssess(f"The model {card.name} assesses rows of a table, not images.")
@@ -27,12 +35,34 @@ def check_image(card: Card, image: Image) -> None:
             f"The model {card.name} needs values in {card.unit}, and this image is in "
             f"{image.unit}. Open a file with those values, or choose another model."
         )
-    if card.modalities == ("US",) and not is_ultrasound(image):
+    has_own_check = recipe is not None and recipe.networks
+    if card.modalities == ("US",) and not has_own_check and not is_ultrasound(image):
         raise CannotAssess(
             f"The model {card.name} is for ultrasound, and this picture lacks its speckle. "
             "Open the scan as the scanner saved it, upright and unstretched, or choose another "
             "model."
         )
+
+
+def modality_doubt(recipe: Recipe, image: Image) -> str:
+    """Why the image is not of the kind that the recipe's network reads, or else empty."""
+    for family in recipe.networks:
+        code, kind = _READS[family]
+        if modality_of(image) != code:
+            return f"The model reads {kind}, and this picture does not look like one."
+    return ""
+
+
+def image_doubt(recipe: Recipe, frame: Image) -> str:
+    """As `modality_doubt`, and for a scan of another organ. A reader can overrule both."""
+    doubt = modality_doubt(recipe, frame)
+    return doubt or (other_organ(frame) if "usnet" in recipe.networks else "")
+
+
+def mass_doubt(features: Mapping[str, float]) -> str:
+    """Why these are not the features of a mass, or else empty. A reader can overrule it."""
+    mass, malignancy = features.get("usnet_mass", np.inf), features.get("usnet_malignancy", 0)
+    return NO_MASS if conviction(mass, malignancy) < 0 else ""
 
 
 def check_values(names: tuple[str, ...], values: Array, limits: Array) -> None:

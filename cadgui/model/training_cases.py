@@ -16,7 +16,9 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.column_names import match_columns
 from cadgui.imaging.image import Image
+from cadgui.paths import MODELS
 
+NETWORK_IMAGES = MODELS / "training-images.npz"
 _MOST_COLUMNS = 24
 _COLUMNS_TRIED = 500
 _MOST_TIED = 0.2
@@ -81,11 +83,11 @@ class TrainingCases:
     def has_exactly(self, selected: Array) -> bool:
         return self.fingerprints is not None and _fingerprint(selected) in self.fingerprints
 
-    def has_image(self, image: Image) -> bool:
+    def has_hash(self, hashed: Array) -> bool:
+        """Whether an `image_hash` is that of a training image."""
         if self.image_hashes is None:
             return False
-        distances = _differing_bits(self.image_hashes, image_hash(image))
-        return bool(distances.min() <= self.image_tolerance)
+        return bool(_differing_bits(self.image_hashes, hashed).min() <= self.image_tolerance)
 
     def has_rows(self, features: Sequence[str], names: Sequence[str], values: Array) -> Array:
         """Which rows of (n, names) are training rows, even if rounded. `features` is the model's.
@@ -129,6 +131,13 @@ class TrainingCases:
         surprise = -np.log(shares(np.where(gap <= 1, tie, gap))).sum()
         terms = np.cumprod(np.r_[1, surprise / np.arange(1, len(gap))])
         return float(len(gaps) * min(as_rounded, np.exp(-surprise) * terms.sum()))
+
+
+@cache
+def network_images(family: str) -> TrainingCases:
+    """The public images from which a feature family's network learnt."""
+    with np.load(NETWORK_IMAGES) as stored:
+        return TrainingCases(image_hashes=stored[family], image_tolerance=stored[f"{family} bits"])
 
 
 def image_hash(image: Image) -> Array:

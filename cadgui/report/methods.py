@@ -323,6 +323,8 @@ def _validation(results: StudyResults) -> Iterator[str]:
     else:
         yield f"Performance was estimated by nested, {folds}, with the same folds for every arm."
     yield from design_cautions(results)
+    if results.not_held_out:
+        yield "A pretrained network had seen some of the cases, so the results are not held out."
     if results.dataset.description.patients:
         yield "Each patient's cases, and any duplicates, were kept in one fold."
     else:

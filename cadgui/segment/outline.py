@@ -10,10 +10,12 @@ from cadgui.arrays import Array, Mask
 from cadgui.errors import InputError
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
-from cadgui.segment.network import shipped_network
+from cadgui.segment.mammogram import MammogramOutliner
+from cadgui.segment.modality import modality_of
+from cadgui.segment.network import NetworkOutliner
 from cadgui.segment.pieces import filled, pieces_at
-from cadgui.segment.speckle import is_ultrasound
-from cadgui.segment.view import BOX_MARGIN, SIZE, Box, Click, GestureView, grown
+from cadgui.segment.scan import CleanScan, Field, scan_of, within
+from cadgui.segment.view import BOX_MARGIN, SIZE, Box, Click, GestureView, clipped, grown, moved
 
 _SMALLEST_SIDE = 4
 _CLICK_REACH = 5.0
@@ -33,34 +35,60 @@ class Outliner(Protocol):
         """A slightly loose box around the lesion that holds the first click."""
 
 
-def outline(
-    image: Image,
-    box: Box | None = None,
-    clicks: Sequence[Click] = (),
-    outliner: Outliner | None = None,
-) -> Mask:
+def outline(image: Image, box: Box | None = None, clicks: Sequence[Click] = ()) -> Mask:
     """The lesion in `box` or under the clicks, (x, y, include), of a one-frame image.
 
     The outline stays in the box, which grows to hold every including click.
     """
-    pixels = _without_nan(image.pixels)
-    if image.modality == "MG":
-        pixels = -pixels  # A mass then looks as it does on ultrasound: dark.
-    rows, columns = pixels.shape
+    rows, columns = image.pixels.shape
     clicks = [
         (int(x) + 0.5, int(y) + 0.5, include)
         for x, y, include in clicks
         if 0 <= x < columns and 0 <= y < rows
     ]
     clicks.sort(key=lambda click: not click[2])
-    seeds = [(x, y) for x, y, include in clicks if include]
-    outliner = outliner or _outliner_for(image)
-    if box is None:
-        if not seeds:
-            raise InputError("Drag a box around the lesion, or click inside it.")
-        box = outliner.find_box(pixels, clicks)
-    x0, y0, x1, y1 = box = _box_with_seeds(box, seeds, rows, columns)
+    if box is not None:
+        box = _box_with_seeds(box, _seeds(clicks), rows, columns)
+    elif not _seeds(clicks):
+        raise InputError("Drag a box around the lesion, or click inside it.")
+    match modality_of(image):
+        case "US":
+            return outline_in_scan(scan_of(image), box, clicks)
+        case "MG":  # On the negative, a mass looks as it does on ultrasound: dark.
+            return _outlined(-_without_nan(image.pixels), box, clicks, MammogramOutliner())
+    return _outlined(_without_nan(image.pixels), box, clicks, ContrastOutliner())
 
+
+def outline_in_scan(scan: CleanScan, box: Box | None, clicks: Sequence[Click] = ()) -> Mask:
+    """As `outline`, blind to the screen around the scan and to the other half of a split one."""
+    left, top, _, _ = field = _field_of(scan, box, _seeds(clicks))
+    mask = np.zeros(scan.grey.shape, bool)
+    mask[within(field)] = _outlined(
+        scan.grey[within(field)].astype(np.float32),
+        box and moved(box, -left, -top),
+        [(x - left, y - top, include) for x, y, include in clicks],
+        NetworkOutliner(),
+    )
+    return mask
+
+
+def _field_of(scan: CleanScan, box: Box | None, seeds: list[tuple[float, float]]) -> Field:
+    x0, y0, x1, y1 = field = scan.field_at(box or (*np.floor(seeds[0]), *np.ceil(seeds[0])))
+    roomy = box is None or min(box[2] - box[0], box[3] - box[1]) > 2 * _SMALLEST_SIDE
+    if roomy and all(x0 < x < x1 and y0 < y < y1 for x, y in seeds):
+        return field
+    return 0, 0, scan.grey.shape[1], scan.grey.shape[0]
+
+
+def _seeds(clicks: Sequence[Click]) -> list[tuple[float, float]]:
+    return [(x, y) for x, y, include in clicks if include]
+
+
+def _outlined(pixels: Array, box: Box | None, clicks: Sequence[Click], outliner: Outliner) -> Mask:
+    (rows, columns), seeds = pixels.shape, _seeds(clicks)
+    if box is None:
+        box = _box_with_seeds(outliner.find_box(pixels, clicks), seeds, rows, columns)
+    x0, y0, x1, y1 = box = clipped(box, pixels.shape)
     view = GestureView(grown(box, BOX_MARGIN))
     odds = _follow_clicks(outliner.odds(view.channels(pixels, box, clicks)), view, clicks)
     found = view.restore(odds, box) > 0
@@ -70,12 +98,6 @@ def outline(
     mask[y0:y1, x0:x1] = filled(kept) & ~pieces_at(~kept, in_box)  # A clicked hole stays.
     # Where nothing stands out, the box itself is the only evidence.
     return mask if mask.any() else Roi.ellipse(box).mask(mask.shape)
-
-
-def _outliner_for(image: Image) -> Outliner:
-    return (
-        shipped_network() if image.modality == "MG" or is_ultrasound(image) else ContrastOutliner()
-    )
 
 
 def _without_nan(values: Array) -> Array:
@@ -138,7 +160,7 @@ class ContrastOutliner:
         grey = cv2.GaussianBlur(pixels, (0, 0), 1)
         clicked = np.median(cv2.getRectSubPix(grey, (7, 7), clicks[0][:2]))
         unlike = np.minimum(np.abs(grey - clicked), grey.std())
-        return shipped_network().find_box(unlike, clicks, first_reach=0.12)
+        return NetworkOutliner().find_box(unlike, clicks, first_reach=0.12)
 
 
 def _histogram(levels: Array, weights: Array) -> Array:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Array, Mask
+from cadgui.imaging.roi import bounding_box
 
 
 def disc(radius: int) -> Array:
@@ -23,6 +24,13 @@ def pieces_at(mask: Mask, points: Sequence[tuple[int, int]] = (), largest: bool 
         keep[1 + facts[1:, cv2.CC_STAT_AREA].argmax()] = True
     keep[0] = False
     return np.take(keep, labels.astype(int))
+
+
+def box_of_largest(mask: Mask) -> tuple[int, int, int, int]:
+    """The box of the largest piece of a mask that is not empty."""
+    left, top, right, bottom = bounding_box(mask)
+    x0, y0, x1, y1 = bounding_box(pieces_at(mask[top:bottom, left:right], largest=True))
+    return left + x0, top + y0, left + x1, top + y1
 
 
 def filled(mask: Mask) -> Mask:

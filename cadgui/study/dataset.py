@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
@@ -18,6 +19,7 @@ from cadgui.data.columns import describe_columns
 from cadgui.data.roles import order_classes
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
+from cadgui.features.families.registry import NETWORKS
 from cadgui.features.recipes import Recipe, load_recipe, recipe_names
 from cadgui.model.card import Record
 from cadgui.paths import cache_folder, code_stamp
@@ -38,6 +40,10 @@ _MEASURING_CODE = ("imaging", "data", "segment", "features", "model")
 _MOST_SLICES_HASHED = 64
 NO_LABEL = "It has no label."
 _NO_ICC = "The second reader's masks are not used, because no ICC filter is set."
+_NETWORK_COLUMNS = (
+    "Some columns are a shipped network's outputs. If its training images are among these cases, "
+    "the figures are not held out. Study the images themselves to have that checked."
+)
 
 
 class LeftOut(Record):
@@ -79,6 +85,8 @@ class Description(Record):
     left_out: tuple[LeftOut, ...] = ()
     warnings: tuple[CaseWarning, ...] = ()
     """What was assumed in reading and measuring the cases that are used."""
+    seen_by_network: int = 0
+    """How many of the cases are training images of a network that outlined or measured them."""
     name: str = ""
     """Of the data's file or folder."""
     date: str = ""
@@ -175,6 +183,7 @@ class CaseFeatures:
     image_hashes: Array | None = None
     size: tuple[float, float] = (np.nan, np.nan)
     """The outline's area or volume, in pixels and in millimetres."""
+    seen_by_network: bool = False
 
 
 def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
@@ -236,7 +245,9 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
         source_rows=tuple(usable),
         patients=tuple(patients[row] for row in usable) if patients else None,
         column_roles={c: role for c, role in data.column_roles.items() if role != "feature"},
-        notes=data.notes + (_NO_ICC,) * bool(plan.roles.second_mask and not plan.icc),
+        notes=data.notes
+        + _network_columns(recipe, names)
+        + (_NO_ICC,) * bool(plan.roles.second_mask and not plan.icc),
         recipe=recipe,
         unit=_common_unit(list(usable.values())) or None,
         modalities=tuple(sorted({outcome.modality for outcome in usable.values()} - {""})),
@@ -247,6 +258,7 @@ def prepare(plan: StudyPlan, report: ProgressCallback = silent) -> Dataset:
             for row, outcome in usable.items()
             for note in outcome.notes
         ),
+        seen_by_network=sum(outcome.seen_by_network for outcome in usable.values()),
     )
     hashes = [case.image_hashes for case in usable.values() if case.image_hashes is not None]
     return Dataset(
@@ -304,7 +316,8 @@ def _side_by_side(
     rows = max(len(first.values), len(second.values))  # An arm takes only its own recipe's copies.
     values = [np.resize(each.values, (rows, each.values.shape[1])) for each in (first, second)]
     notes = tuple(dict.fromkeys(first.notes + second.notes))
-    return replace(first, values=np.hstack(values), notes=notes)
+    seen = first.seen_by_network or second.seen_by_network
+    return replace(first, values=np.hstack(values), notes=notes, seen_by_network=seen)
 
 
 def _retests(
@@ -331,6 +344,12 @@ def _retests(
 
 def _cache() -> Path:
     return cache_folder() / "features" / code_stamp(*_MEASURING_CODE)
+
+
+def _network_columns(recipe: Recipe | None, names: Sequence[str]) -> tuple[str, ...]:
+    """A note for a table of a network's outputs, whose images cannot be recognised."""
+    from_network = any(name.partition("_")[0] in NETWORKS for name in names)
+    return (_NETWORK_COLUMNS,) * (from_network and recipe is None)
 
 
 def require_labels(data: CaseList | FeatureTable) -> list[str]:
@@ -371,15 +390,14 @@ def extract_cases(
 def _cached_features(case: Case, recipe: Recipe, cache: Path) -> CaseFeatures:
     kept = cached(case, cache, recipe.model_dump_json(), partial(_features, case, recipe))
     unit, modality, notes = (kept[name].tolist() for name in ("unit", "modality", "notes"))
-    return CaseFeatures(
-        kept["values"], unit, modality, tuple(notes), kept["hashes"], tuple(kept["size"])
-    )
+    size, seen = tuple(kept["size"]), bool(kept["seen"])
+    return CaseFeatures(kept["values"], unit, modality, tuple(notes), kept["hashes"], size, seen)
 
 
 def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
     from cadgui.features.cases import lesion_size, load_for, measured_part
     from cadgui.features.extraction import augmented, extract
-    from cadgui.model.training_cases import image_hash
+    from cadgui.model.training_cases import image_hash, network_images
 
     loaded = load_for(case, recipe)
     image, mask = measured_part(loaded, recipe)
@@ -388,13 +406,17 @@ def _features(case: Case, recipe: Recipe, seed: int) -> dict[str, object]:
     # An outline drawn afresh may be measured on another of the lesion's slices.
     slices = [] if loaded.mask is None else np.flatnonzero(loaded.mask.any(axis=(1, 2))).tolist()
     nearest = sorted({loaded.frame, *slices}, key=lambda frame: abs(frame - loaded.frame))
+    hashes = [image_hash(loaded.image.frame(i)) for i in nearest[:_MOST_SLICES_HASHED]]
+    # The outliner, which turns a box into a mask, learnt from the same images as `usnet`.
+    networks = recipe.networks + ["usnet"] * bool(case.box and not case.mask)
     return {
         "values": [list(row.values()) for row in rows],
         "size": lesion_size(image, mask, recipe),
         "unit": image.unit,
         "modality": image.modality,
         "notes": [without_names(note, case) for note in image.notes],
-        "hashes": [image_hash(loaded.image.frame(i)) for i in nearest[:_MOST_SLICES_HASHED]],
+        "hashes": hashes,
+        "seen": any(network_images(family).has_hash(hashes[0]) for family in networks),
     }
 
 

@@ -67,7 +67,7 @@ def build_model(
         patients=len(set(dataset.groups[rows])),
         performance=performance,
         validation=validation,
-        optimistic=plan.optimistic,
+        optimistic=plan.optimistic or about.seen_by_network > 0,
         findings=tuple(finding.text for finding in about.audit.findings) if about.audit else (),
         credit=plan.credit,
         notes=(_HOLDS_ROWS,) * predictor.classifier.holds_training_rows

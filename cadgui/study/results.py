@@ -33,6 +33,10 @@ COST_NOTE = (
     "The test cost is the search's own measure on the test folds, at the classifier's boundary. "
     "The verdicts come from calibrated probabilities and a threshold, so their cost can differ."
 )
+_SEEN_NOTICE = (
+    "Not held out: a network that outlines or measures these cases was trained on {} of them, so "
+    "the figures are optimistic. Leave those out, or use masks and a recipe without a network."
+)
 OPTIMISTIC_NOTICE = (
     "Optimistic protocol: selection and tuning saw every row, and folds ignore patients. "
     "These figures are not held out."
@@ -146,7 +150,9 @@ class StudyResults:
     @property
     def not_held_out(self) -> str:
         """Why the figures are not held out; empty where they are. Every label follows this."""
-        return OPTIMISTIC_NOTICE * self.plan.optimistic
+        seen = self.dataset.description.seen_by_network
+        causes = OPTIMISTIC_NOTICE * self.plan.optimistic, _SEEN_NOTICE.format(seen) * (seen > 0)
+        return " ".join(filter(None, causes))
 
     def verdict_cost(self, arm: ArmResult) -> float:
         """The arm's cost for the verdicts that its metrics count, averaged over repeats."""

@@ -29,7 +29,7 @@ def segment(
     """
     source = read_cases(data, report=report)
     cases = source.cases
-    masks = {case.name: _mask_name(number, case) for number, case in enumerate(cases, 1)}
+    masks = {case.name: mask_name(number, case) for number, case in enumerate(cases, 1)}
     prefix = "segment_" * _has_own_status(cases)
 
     def work(case: Case) -> Case:
@@ -77,6 +77,6 @@ def _has_own_status(cases: list[Case]) -> bool:
     )
 
 
-def _mask_name(number: int, case: Case) -> str:
+def mask_name(number: int, case: Case) -> str:
     stem = re.sub(r"[^\w-]+", "_", case.path.name.partition(".")[0])[:60]
     return f"{number:04}_{stem}_mask.png"

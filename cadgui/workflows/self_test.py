@@ -38,7 +38,7 @@ from cadgui.workflows.demo import prepare_demo
 from cadgui.workflows.study import export_study, run_study
 
 # Named here, not listed from the folder, so that a missing one fails.
-_MODELS = ("breast-ultrasound", "breast-thermography", "wdbc", "demo")
+_MODELS = ("breast-ultrasound", "breast-mammography", "breast-thermography", "wdbc", "demo")
 _REFERENCES = {"knn": KNeighborsClassifier(5), "svm": SVC(gamma="auto")}
 
 
@@ -150,7 +150,10 @@ def _say_who(task: int, report: ProgressCallback) -> None:
 def _model(name: str) -> None:
     model = load_model(name)  # Loading compares the model's answers with those stored in it.
     if model.recipe:
-        answer = model.diagnose(*_phantom(model.card.unit))
+        image, mask = _phantom(model.card.unit)
+        if model.card.modalities == ("MG",):  # The negative of a scan will do for a mammogram.
+            image = Image(255 - image.pixels, modality="MG")
+        answer = model.diagnose(image, mask)
     else:
         answer = model.assess(dict(zip(model.selected, model.predictor.fill, strict=True)))
     _require(answer.status == "ok", answer.reason)

@@ -1,85 +1,95 @@
-"""Rebuild `breast-ultrasound`: python -m models.training.breast_ultrasound DATA"""
+"""Rebuild `breast-ultrasound`: python -m models.training.breast_ultrasound DATA
+
+It also writes `descriptors.json`.
+"""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
-from cadgui.arrays import Array
-from cadgui.features.extraction import extract
 from cadgui.learn.arms import Arm
-from cadgui.segment.outline import outline
-from cadgui.study.dataset import Dataset, prepare
 from cadgui.study.plan import StudyPlan
-from cadgui.study.statistics.curves import calibration_slope
-from models.training.gestures import loose_box
-from models.training.publishing import figures, held_out, in_words, only, publish
-from models.training.scans import read_scans, unseen_outliners
+from cadgui.study.statistics.metrics import Predictions
+from models.training.cross_fitting import CrossFit
+from models.training.descriptors import LEAST_KAPPA, write_descriptors
+from models.training.examples.scans import read_scans
+from models.training.folds import ULTRASOUND_NETWORKS
+from models.training.publishing import calibration_in_words, in_words, publish
 
 CREDIT = (
+    "BUS-BRA, by Gómez-Flores, Gregorio-Calas and Pereira, Medical Physics 2024. "
+    "BUS-UCLM, by Vallez et al., Scientific Data 2025, CC BY 4.0. "
     "BrEaST-Lesions-USG, by Pawłowska et al., Scientific Data 2024, "
-    "doi:10.1038/s41597-024-02984-z. CC BY 4.0."
+    "doi:10.1038/s41597-024-02984-z, CC BY 4.0. "
+    "The network starts from DINOv2, by Oquab et al. 2023, Apache-2.0."
 )
-DESIGNS = 30
+DESIGNS = 6
 ARM = Arm(
     selector="ig",
-    selector_parameters={"features": 16},
+    selector_parameters={"features": 8},
     classifier_parameters={"kernel": "linear", "C": 0.01},
 )
-"""Many weak signs beat a few strong ones, and a linear rule stays sane beyond its data."""
+"""A linear rule stays sane beyond its data."""
+HOSPITALS = {
+    "bus-bra": "BUS-BRA, held out by patient",
+    "bus-uclm": "BUS-UCLM, left out altogether",
+    "breast-usg": "BrEaST, left out altogether",
+}
+
+
+def cross_fit(data: Path) -> CrossFit:
+    plan = StudyPlan(recipe="breast-ultrasound", credit=CREDIT, decision=0.95, arms=(ARM,))
+    return CrossFit(plan, read_scans(data), ULTRASOUND_NETWORKS)
 
 
 def main(data: Path) -> None:
-    manifest = data / "breast-usg" / "cases.csv"
-    plan = StudyPlan(
-        data=manifest, recipe="ultrasound", credit=CREDIT, repeats=5, decision=0.93, arms=(ARM,)
-    )
-    drawn = prepare(plan)
-    dataset = _with_boxes(drawn, _from_boxes(manifest))
-    predictions = held_out(plan, dataset)
-    experts, boxes = (
-        only(predictions, rows) for rows in np.arange(len(dataset.labels)).reshape(2, -1)
-    )
+    fit = cross_fit(data)
+    everyone = np.arange(len(fit.scans))
+    held_out = fit.held_out(fit.from_boxes)
+    kappas = ", ".join(f"{name} {kappa:.2f}" for name, kappa in write_descriptors(fit).items())
     notes = [
-        "The figures above are from boxes alone, 0-20% loose on each side and outlined by a "
-        f"network that never saw the patient. Calibration slope {calibration_slope(boxes):.2f}.",
-        f"From the radiologists' outlines: {in_words(figures(experts))}, calibration slope "
-        f"{calibration_slope(experts):.2f}.",
-        f"{DESIGNS} designs were tried on these data, and the recipe's features were picked from "
-        "about 110 after seeing them all, so the figures are somewhat optimistic.",
-        f"Probabilities assume that {drawn.labels.mean():.0%} of lesions are malignant, as here.",
+        *(_hospital(fit, held_out, source) for source in HOSPITALS),
+        "From the radiologists' outlines: "
+        f"{in_words(fit.figures(fit.held_out(fit.from_masks), everyone))}.",
+        calibration_in_words(held_out),
+        f"Probabilities assume that {fit.labels.mean():.0%} of masses are malignant, as here.",
+        f"Held-out agreement with BrEaST's radiologists, as kappa: {kappas}. A descriptor is "
+        f"suggested from {LEAST_KAPPA} up.",
+        f"{DESIGNS} designs were tried on these data, and 30 before on BrEaST, where the measured "
+        "signs were chosen. The figures are therefore somewhat optimistic.",
     ]
     publish(
         "breast-ultrasound",
-        plan,
-        dataset,
-        boxes,
+        fit.plan,
+        fit.dataset(everyone),
+        held_out,
         notes,
-        intended_input="An outlined breast mass on an upright, uncropped B-mode ultrasound "
-        "image, from any scanner. Pixel spacing is not needed.",
+        keeps_rows=False,
+        intended_input="An outlined breast mass on an upright ultrasound image, from any scanner. "
+        "Pixel spacing is not needed.",
         modalities=("US",),
-        class_counts=drawn.class_counts,
+        performance=fit.figures(held_out, everyone),
+        validation="From boxes 0-20% loose on each side, in three folds. Neither the networks nor "
+        "the SVM nor the threshold behind an answer saw its patient. A refusal counts as the "
+        "lowest risk.",
+        findings=fit.findings(data),
     )
 
 
-def _from_boxes(manifest: Path) -> Array:
-    """(patients, features) of automatic outlines."""
-    scans, rng = read_scans(manifest), np.random.default_rng(0)
-    rows = []
-    for (image, mask), outliner in zip(scans, unseen_outliners(len(scans)), strict=True):
-        automatic = outline(image, loose_box(mask, rng), outliner=outliner)
-        rows.append(list(extract(image, automatic, "ultrasound").values()))
-    return np.array(rows)
-
-
-def _with_boxes(drawn: Dataset, from_boxes: Array) -> Dataset:
-    """Each patient twice, so that the calibration and the threshold suit both kinds of outline."""
-    return replace(
-        drawn,
-        values=np.vstack([drawn.values, from_boxes]),
-        labels=np.tile(drawn.labels, 2),
-        groups=np.tile(drawn.groups, 2),
+def _hospital(fit: CrossFit, held_out: Predictions, source: str) -> str:
+    rows = np.flatnonzero([scan.source == source for scan in fit.scans])
+    words = f"{HOSPITALS[source]}, {len(rows)} images: {in_words(fit.figures(held_out, rows))}."
+    if "birads" not in fit.scans[rows[0]].row:
+        return f"{words} It publishes no BI-RADS categories."
+    categories = np.array([fit.scans[row].row["birads"] for row in rows])
+    labels, flagged = fit.labels[rows] == 1, categories >= "4"
+    auc = roc_auc_score(labels, np.unique(categories, return_inverse=True)[1])
+    return (
+        f"{words} The radiologists' BI-RADS category on the same images: AUC {auc:.3f} and, from "
+        f"category 4 up, sensitivity {flagged[labels].mean():.3f} and specificity "
+        f"{1 - flagged[~labels].mean():.3f}."
     )
 
 

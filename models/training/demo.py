@@ -12,9 +12,9 @@ from cadgui.segment.outline import outline
 from cadgui.study.dataset import prepare
 from cadgui.study.plan import StudyPlan
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
-from models.training.gestures import loose_box
+from models.training.examples.gestures import loose_box
+from models.training.examples.scans import read_manifest
 from models.training.publishing import held_out, publish
-from models.training.scans import read_scans
 
 PHANTOMS = 200
 FIRST_SEED = 1000
@@ -34,7 +34,7 @@ def main(folder: Path) -> None:
     rng = np.random.default_rng(0)
     from_boxes = [
         list(extract(image, outline(image, loose_box(mask, rng)), plan.recipe).values())
-        for image, mask in read_scans(manifest)
+        for image, mask in ((scan.image, scan.lesions) for scan in read_manifest(manifest))
     ]
     dataset = replace(prepare(plan), copies=np.array([from_boxes]))
     publish(

@@ -1,6 +1,7 @@
 """What every shipped model goes through: nested validation, the final fit, and its card."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from cadgui.study.final_model import build_model
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import pool_folds
 from cadgui.study.statistics.bootstrap import Bootstrap
+from cadgui.study.statistics.curves import calibration_slope
 from cadgui.study.statistics.metrics import Predictions
 
 HEADLINE = ("AUC", "sensitivity", "specificity")
+_BANDS = (0.02, 0.1, 0.5, 0.95)
 
 
 def held_out(plan: StudyPlan, dataset: Dataset) -> Predictions:
@@ -37,9 +40,25 @@ def only(predictions: Predictions, rows: Array) -> Predictions:
     )
 
 
-def figures(predictions: Predictions) -> dict[str, Estimate]:
-    """Each metric with its interval, where each row is a different patient."""
-    return Bootstrap({"": predictions}, np.arange(len(predictions.labels))).estimates("")
+def figures(predictions: Predictions, patients: Array | None = None) -> dict[str, Estimate]:
+    """Each metric with its interval. Without `patients`, each row is a different one."""
+    groups = np.arange(len(predictions.labels)) if patients is None else patients
+    return Bootstrap({"": predictions}, groups).estimates("")
+
+
+def calibration_in_words(predictions: Predictions) -> str:
+    """The slope, and how many cases in each band of risk were malignant. Risk 0 is a refusal."""
+    answered = only(predictions, np.flatnonzero(predictions.probabilities[0, :, 1]))
+    bands = np.searchsorted(_BANDS, answered.probabilities[0, :, 1])
+    names = [f"up to {_BANDS[0]:.0%}", *(f"{a:.0%}-{b:.0%}" for a, b in pairwise(_BANDS))]
+    observed = (
+        f"{name}, {answered.labels[bands == band].sum()} of {(bands == band).sum()}"
+        for band, name in enumerate([*names, f"above {_BANDS[-1]:.0%}"])
+    )
+    return (
+        f"Calibration slope {calibration_slope(answered):.2f}. "
+        f"Malignant, by the risk given: {'; '.join(observed)}."
+    )
 
 
 def in_words(estimates: dict[str, Estimate]) -> str:
@@ -79,7 +98,7 @@ def _card_page(model: Model) -> str:
     counts = ", ".join(f"{count} {label}" for label, count in card.class_counts.items())
     sections = {
         "Intended input": [card.intended_input],
-        "Data": [f"{card.patients} patients: {counts}.", card.credit],
+        "Data": [f"{card.patients} patients, whose cases are {counts}.", card.credit],
         "Model": [
             f"`{card.arm}`, which calls a case {model.classes[1]} from a probability of "
             f"{model.threshold:.3f}. It uses {len(model.selected)} of "

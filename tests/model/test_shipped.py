@@ -11,17 +11,19 @@ from cadgui.imaging.image import CELSIUS, Image
 from cadgui.imaging.roi import Roi
 from cadgui.model.storage import load_model
 from cadgui.workflows.phantoms import thermal_phantom, ultrasound_phantom
-from models.training.scans import read_scans
+from models.training.examples.scans import read_manifest
 
 
-@pytest.mark.parametrize("name", ["breast-ultrasound", "breast-thermography", "wdbc", "demo"])
+@pytest.mark.parametrize(
+    "name", ["breast-ultrasound", "breast-mammography", "breast-thermography", "wdbc", "demo"]
+)
 def test_each_card_is_complete_and_each_recipe_current(name):
     model = load_model(name)
     card = model.card
     assert card.intended_input and card.credit and "tried" in " ".join(card.notes)
     assert card.performance["auc"].low < card.performance["auc"].high
     assert len(model.selected) < len(model.feature_names)
-    assert model.recipe is None or model.recipe == load_recipe(model.recipe.name)
+    assert model.recipe is None or model.recipe == load_recipe(model.recipe.name).settled(True)
 
 
 @pytest.mark.parametrize("name", ["demo", "breast-ultrasound"])
@@ -59,8 +61,9 @@ def test_a_thermal_result_never_reassures_and_its_model_holds_no_patient():
 )
 def test_pictures_that_are_not_ultrasound_are_refused(pixels):
     mask = Roi.ellipse((120, 90, 200, 150)).mask(pixels.shape)
-    result = load_model("breast-ultrasound").diagnose(Image(pixels), mask)
-    assert result.status == "cannot assess" and "speckle" in result.reason
+    for name, words in ("demo", "speckle"), ("breast-ultrasound", "does not look like"):
+        result = load_model(name).diagnose(Image(pixels), mask)
+        assert result.status == "cannot assess" and words in result.reason
 
 
 def test_a_scan_among_a_screens_lettering_is_assessed_alike():
@@ -75,7 +78,7 @@ def test_a_scan_among_a_screens_lettering_is_assessed_alike():
 
 def test_ct_saved_as_jpeg_is_refused(real_data):
     model, slices = load_model("breast-ultrasound"), real_data / "ct" / "pancreas-normal"
-    assert not any(model.suits(image) for image, _ in read_scans(slices / "cases.csv"))
+    assert not any(model.suits(scan.image) for scan in read_manifest(slices / "cases.csv"))
 
 
 def test_wdbc_recognises_its_rows_when_rounded():

@@ -54,7 +54,7 @@ def test_the_first_model_that_suits_is_asked(result_of, tmp_path):
 def test_a_picture_that_is_not_ultrasound_gets_the_reason_and_no_verdict(result_of):
     smooth = Image(cv2.GaussianBlur(PHANTOM.pixels, (0, 0), 8))
     result = result_of(smooth)
-    assert "is for ultrasound" in result.assessment.reason and not result.assessment.verdict
+    assert "does not look like" in result.assessment.reason and not result.assessment.verdict
     assert result.measurements
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from cadgui.errors import InputError
 from cadgui.imaging.image import Image
+from cadgui.imaging.reading import read_image
 from cadgui.imaging.roi import Roi, bounding_box
-from cadgui.segment.network import NETWORK
 from cadgui.segment.outline import outline
 from cadgui.segment.view import grown
 from cadgui.workflows.phantoms import ultrasound_phantom
-from models.training.scans import read_scans
+from models.training.examples.scans import read_manifest
 
 
 def dice(a, b):
@@ -117,13 +117,33 @@ def test_threads_sharing_the_network_get_their_own_outlines(scan):
     assert np.array_equal(together, [outline(image, box) for box in boxes])
 
 
-def test_the_network_is_small_enough_to_ship():
-    assert NETWORK.stat().st_size < 5_000_000
+def test_a_box_that_strays_over_a_split_screens_seam_outlines_the_same_lesion(scan):
+    image, truth = scan
+    x1 = bounding_box(truth)[2]
+    half = image.pixels[:, : x1 + 4]
+    screen = Image(np.hstack([half, np.roll(half, 90, axis=0)]))
+    mask = outline(screen, grown(bounding_box(truth), 0.2))
+    assert not mask[:, x1 + 4 :].any() and dice(mask[:, : x1 + 4], truth[:, : x1 + 4]) > 0.85
+
+
+@pytest.mark.parametrize("click", [(1870, 1880), (1845, 1865), (1895, 1905)])
+@pytest.mark.parametrize("as_picture", [False, True])
+def test_a_click_on_a_whole_mammogram_outlines_the_mass(real_data, click, as_picture):
+    film = read_image(real_data / "dicom" / "fo-dicom" / "GH133.dcm")
+    mask = outline(Image(film.pixels) if as_picture else film, clicks=[(*click, True)])
+    assert dice(mask, Roi.ellipse((1800, 1805, 1925, 1915)).mask(mask.shape)) > 0.7
+
+
+def test_a_click_on_a_film_matches_the_published_circle(real_data):
+    film = read_image(real_data / "mias-masses" / "whole-film-mdb028.pgm")
+    circle = Roi.ellipse((338 - 56, 710 - 56, 338 + 56, 710 + 56)).mask(film.shape)
+    assert dice(outline(film, clicks=[(338, 710, True)]), circle) > 0.75
 
 
 def test_the_pancreas_is_outlined_better_than_by_an_ellipse(real_data):
     gains = []
-    for image, truth in read_scans(real_data / "ct" / "pancreas-normal" / "cases.csv"):
+    for scan in read_manifest(real_data / "ct" / "pancreas-normal" / "cases.csv"):
+        image, truth = scan.image, scan.lesions
         box = grown(bounding_box(truth), 0.1)
         ellipse = Roi.ellipse(box).mask(truth.shape)
         gains.append(dice(outline(image, box), truth) - dice(ellipse, truth))

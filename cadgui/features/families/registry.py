@@ -1,5 +1,6 @@
 """The feature families. Each is `f(region, *, parameters...) -> {name: value}`."""
 
+from cadgui.paths import MODELS
 from cadgui.registry import Entry, Registry
 
 _BOTH = ("2d", "3d")
@@ -43,6 +44,15 @@ FAMILIES = Registry(
             "Grey and local fractal dimension on a square grid", "fractal:tensor", _BOTH
         ),
         "ultrasound": _family("A breast mass in BI-RADS terms", "ultrasound:ultrasound"),
+        "usnet": _family("A network's reading of a mass on ultrasound", "ultrasound_network:usnet"),
+        "mgnet": _family(
+            "A network's reading of a mass on a mammogram", "mammography_network:mgnet"
+        ),
         "thermal": _family("Temperatures and asymmetry of the breasts", "thermal:thermal"),
     },
 )
+NETWORKS = {
+    "usnet": MODELS / "ultrasound-network.onnx",
+    "mgnet": MODELS / "mammography-network.onnx",
+}
+"""The file that each of these families runs."""

@@ -113,6 +113,7 @@ def _header(dataset: Dataset, path: Path, transform: Transform) -> Header:
         series=text(dataset, "SeriesDescription"),
         date="-".join(date.groups()) if date else "",
         scanner=f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}".strip(),
+        body_part=text(dataset, "BodyPartExamined") or _examination(dataset),
         laterality=text(dataset, "ImageLaterality", "Laterality")
         or text(anatomy, "FrameLaterality"),
         view=text(dataset, "ViewPosition"),
@@ -125,6 +126,13 @@ def _header(dataset: Dataset, path: Path, transform: Transform) -> Header:
         planes=planes,
         frame_of_reference=text(dataset, "FrameOfReferenceUID"),
     )
+
+
+def _examination(dataset: Dataset) -> str:
+    """Ultrasound names it as the third value of the image's type."""
+    kinds = dataset.get("ImageType")
+    is_named = text(dataset, "Modality") == "US" and not isinstance(kinds, str | None)
+    return "".join(map(str, kinds[2:3])) if is_named else ""
 
 
 def _markers(dataset: Dataset, planes: Array | None) -> tuple[str, str, str, str] | None:

@@ -1,0 +1,160 @@
+"""The models whose features come from a network."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from cadgui.features.evidence_maps import evidence_map
+from cadgui.features.glossary import meaning
+from cadgui.imaging.image import Image
+from cadgui.imaging.reading import read_image
+from cadgui.imaging.roi import Roi, bounding_box
+from cadgui.learn.arms import Arm
+from cadgui.model.storage import load_model, save_model
+from cadgui.paths import MODELS
+from cadgui.segment.outline import outline
+from cadgui.segment.view import moved
+from cadgui.study.plan import StudyPlan
+from cadgui.workflows.phantoms import ultrasound_phantom
+from cadgui.workflows.study import run_study
+from models.training.examples.presentations import PRESENTATIONS
+from models.training.folds import read_rows
+from tests.imaging.dicom_files import write_dicom
+
+PHANTOM = ultrasound_phantom(1, malignant=True)
+SCAN = Image(PHANTOM.pixels)
+RELEASED = Path(__file__).parents[1] / "formats" / "model-1.cadmodel"
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load_model("breast-ultrasound")
+
+
+def log_odds(result):
+    return np.log(result.probability / (1 - result.probability))
+
+
+def test_all_weights_together_are_under_80_mb():
+    assert 0 < sum(path.stat().st_size for path in MODELS.glob("*.onnx")) < 80_000_000
+
+
+@pytest.mark.parametrize("name", PRESENTATIONS)
+def test_presentation_hardly_moves_the_risk(model, name):
+    other, box = ultrasound_phantom(4, False).pixels, bounding_box(PHANTOM.mask)
+    image, corner = PRESENTATIONS[name](SCAN.pixels, PHANTOM.mask, other, np.random.default_rng(0))
+    plain = model.diagnose(SCAN, outline(SCAN, box))
+    shown = model.diagnose(image, outline(image, moved(box, *corner)))
+    assert shown.verdict == plain.verdict and abs(log_odds(shown) - log_odds(plain)) < 0.8
+
+
+def test_normal_tissue_is_refused_until_the_reader_overrules(model):
+    tissue = Roi.ellipse((10, 60, 70, 100)).mask(SCAN.shape)
+    assert not (tissue & PHANTOM.mask).any()
+    refusal = model.diagnose(SCAN, tissue)
+    assert refusal.status == "cannot assess" and refusal.can_overrule and not refusal.verdict
+    answer = model.diagnose(SCAN, tissue, overrule=True)
+    assert answer.status == "ok" and answer.overruled == refusal.reason
+    assert any(refusal.reason in warning for warning in answer.warnings)
+    assert model.diagnose(SCAN, PHANTOM.mask, overrule=True) == model.diagnose(SCAN, PHANTOM.mask)
+
+
+def test_a_stated_modality_cannot_be_overruled(model):
+    refusal = model.diagnose(SCAN.replace(modality="CT"), PHANTOM.mask, overrule=True)
+    assert refusal.status == "cannot assess" and not refusal.can_overrule
+
+
+@pytest.mark.parametrize(
+    ("stated", "refused"),
+    [
+        ({"BodyPartExamined": "THYROID"}, True),
+        ({"ImageType": ["ORIGINAL", "PRIMARY", "OBSTETRICAL"]}, True),
+        ({"ImageType": ["ORIGINAL", "PRIMARY", "SMALL PARTS"]}, False),
+        ({"BodyPartExamined": "BREAST", "ImageType": "ORIGINAL"}, False),
+    ],
+)
+def test_another_organ_is_refused_but_not_by_older_models(model, tmp_path, stated, refused):
+    write_dicom(tmp_path / "scan.dcm", PHANTOM.pixels, Modality="US", **stated)
+    image = read_image(tmp_path / "scan.dcm")
+    assert model.diagnose(image, PHANTOM.mask).can_overrule == refused
+    assert load_model(RELEASED).diagnose(image, PHANTOM.mask).status == "ok"
+
+
+def test_an_echocardiogram_is_refused_even_as_a_picture(model, real_data):
+    heart = read_image(real_data / "dicom" / "pydicom-data" / "JPGLosslessP14SV1_1s_1f_8b.dcm")
+    picture = Image(heart.pixels)
+    assert "fan" in model.diagnose(picture, outline(picture, (430, 330, 600, 560))).reason
+
+
+def test_descriptors_follow_the_lesion(model):
+    benign = ultrasound_phantom(0, malignant=False)
+    gentle = model.diagnose(Image(benign.pixels), benign.mask).descriptors
+    harsh = model.diagnose(SCAN, PHANTOM.mask).descriptors
+    assert gentle["shape"] == "oval"
+    assert (harsh["shape"], harsh["margin"]) == ("irregular", "not circumscribed")
+    assert load_model("demo").diagnose(SCAN, PHANTOM.mask).descriptors == {}
+
+
+def test_a_model_refuses_another_network_than_its_own(model, tmp_path):
+    assert list(model.recipe.digests) == ["usnet"]
+    older = replace(model, recipe=model.recipe.model_copy(update={"digests": {"usnet": "0" * 16}}))
+    save_model(older, tmp_path / "older.cadmodel")
+    refusal = load_model(tmp_path / "older.cadmodel").diagnose(SCAN, PHANTOM.mask, overrule=True)
+    assert refusal.status == "cannot assess" and "network" in refusal.reason
+
+
+@pytest.mark.parametrize("name", ["breast-ultrasound", "breast-mammography"])
+def test_each_piece_of_evidence_has_a_meaning_and_a_place_near_the_mass(name):
+    image, (x, y) = PRESENTATIONS["frame"](SCAN.pixels, PHANTOM.mask, None, None)
+    mask = np.roll(np.pad(PHANTOM.mask, ((0, 120), (0, 240))), (y, x), (0, 1))
+    x0, y0, x1, y1 = bounding_box(mask)
+    near = cv2.dilate(mask.astype(np.uint8), np.ones((2 * (y1 - y0), 2 * (x1 - x0)))) > 0
+    for feature in load_model(name).selected:
+        heat = evidence_map(feature, image, mask)
+        assert meaning(feature) and heat.min() >= 0 and 0.5 < heat.max() <= 1
+        assert not heat[~near].any()
+
+
+def test_the_walls_and_the_shadow_are_shown_where_they_lie():
+    disc = Roi.ellipse((100, 80, 180, 160)).mask(SCAN.shape)
+    front, back, shadow = (
+        np.argwhere(evidence_map(f"ultrasound_{name}", SCAN, disc))[:, 0].mean()
+        for name in ("front_edge", "back_edge", "shadowing")
+    )
+    assert front < 95 and 145 < back < 160 < shadow
+    assert evidence_map("cm_contrast", SCAN, disc) is None
+
+
+def test_a_mammogram_gets_much_the_same_risk_in_any_form(real_data):
+    model = load_model("breast-mammography")
+    film, box = (
+        read_image(real_data / "mias-masses" / "whole-film-mdb028.pgm"),
+        (275, 640, 400, 770),
+    )
+    results = []
+    for scale, depth, modality in (1, 1, ""), (0.78, 1, ""), (3, 16, "MG"):
+        pixels = cv2.resize(film.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        image = Image(pixels.astype(np.uint16) * depth, modality=modality)
+        results.append(model.diagnose(image, outline(image, np.multiply(box, scale))))
+    assert np.ptp([result.probability for result in results]) < 0.15
+    assert not model.suits(SCAN) and not load_model("breast-ultrasound").suits(film)
+
+
+@pytest.mark.parametrize(("recipe", "marked"), [("breast-ultrasound", True), ("ultrasound", False)])
+def test_a_study_on_a_networks_training_images_is_not_held_out(real_data, tmp_path, recipe, marked):
+    folder = real_data / "breast-usg"
+    with (tmp_path / "cases.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["image", "mask", "label"])
+        for number, row in enumerate(read_rows(folder / "cases.csv")[10:250:15]):
+            cv2.imwrite(tmp_path / f"{number}.jpg", read_image(folder / row["image"]).pixels)
+            writer.writerow([f"{number}.jpg", folder / row["mask"], number % 2])
+    plan = StudyPlan(data=tmp_path / "cases.csv", recipe=recipe, folds=2, arms=(Arm(),))
+    results = run_study(plan, tmp_path / "study", jobs=1)
+    assert ("trained on 16 of them" in results.not_held_out) == marked
+    assert ("optimistic" in (tmp_path / "study" / "summary.csv").read_text("utf-8-sig")) == marked
+    assert load_model(results.model_path).card.optimistic == marked
