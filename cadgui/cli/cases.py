@@ -1,4 +1,4 @@
-"""Commands that work case by case: inspect, segment, extract and diagnose."""
+"""Commands that work case by case: inspect, detect, segment, extract and diagnose."""
 
 import re
 from collections import Counter
@@ -66,6 +66,15 @@ def _is_saved_image(path: Path) -> bool:
     """Whether it is a NumPy array of frames, rows and columns."""
     with path.open("rb") as file:
         return bool(re.match(rb"(?s)\x93NUMPY.*'shape': \(\d+, \d+, \d+\)", file.read(128)))
+
+
+def detect(data: options.Data, out: options.OutFolder) -> None:
+    """Find and outline the masses on breast ultrasound. Writes masks and a manifest."""
+    from cadgui.workflows.detect import MANIFEST, detect
+
+    with status_line() as report:
+        summary = detect(data, out, report)
+    _finish(summary, out / MANIFEST)
 
 
 def segment(

@@ -21,6 +21,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "demo": window.demo,
     "inspect": cases.inspect,
+    "detect": cases.detect,
     "segment": cases.segment,
     "extract": cases.extract,
     "audit": studies.audit,

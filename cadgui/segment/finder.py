@@ -12,7 +12,7 @@ from cadgui.errors import CannotAssess
 from cadgui.imaging.image import GREY, Image
 from cadgui.imaging.roi import bounding_box
 from cadgui.paths import MODELS
-from cadgui.segment.lesion_network import read_lesion
+from cadgui.segment.lesion_network import conviction, read_lesion
 from cadgui.segment.modality import modality_of
 from cadgui.segment.organ import other_organ
 from cadgui.segment.outline import outline_in_scan
@@ -25,15 +25,15 @@ SIZE = 192
 NOTHING_FOUND = "No mass was proposed. That does not show that the scan is normal."
 MOST_PROPOSALS = 4
 _MOST_CANDIDATES = 3
-_LEAST_PEAK = -2.5
-_LEAST_CONFIDENCE = 0.5
+_LEAST_PEAK = -2.0
+_LEAST_SCORE = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
     mask: Mask
     confidence: float
-    """From 0 to 1, that it is a mass. It says nothing of malignancy."""
+    """From 0.5 to 1. It ranks proposals, and is no probability, least of all of cancer."""
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -56,7 +56,7 @@ def find_masses(image: Image) -> list[Proposal]:
     ]
     kept: list[Proposal] = []
     for proposal in sorted(found, key=lambda proposal: -proposal.confidence):
-        if proposal.confidence >= _LEAST_CONFIDENCE and not any(
+        if proposal.confidence >= 0.5 and not any(
             _overlap(proposal.mask, other.mask) for other in kept
         ):
             kept.append(proposal)
@@ -94,8 +94,9 @@ def _examined(scan: CleanScan, field: Field, box: Box, peak: float) -> Proposal:
     x0, y0, x1, y1 = moved(grown(box, 0.1), left, top)
     mask = outline_in_scan(scan, clipped((x0 - 2, y0 - 2, x1 + 2, y1 + 2), scan.grey.shape))
     pixels = scan.grey[within(field)].astype(np.float32)
-    mass = read_lesion(pixels, moved(bounding_box(mask), -left, -top))["mass"].mean()
-    return Proposal(mask, float(1 / (1 + np.exp(-(peak + mass) / 2))))
+    outputs = read_lesion(pixels, moved(bounding_box(mask), -left, -top))
+    score = peak + conviction(outputs["mass"].mean(), outputs["malignancy"].mean()) - _LEAST_SCORE
+    return Proposal(mask, float(1 / (1 + np.exp(-score / 3))))
 
 
 def _overlap(one: Mask, other: Mask) -> bool:

@@ -30,6 +30,7 @@ from cadgui.paths import resource_names
 from cadgui.progress import ProgressCallback
 from cadgui.report.case_report import write_case_report
 from cadgui.review.records import CaseReview, Lesion, Reading, Result, StoredCase
+from cadgui.segment.finder import find_masses
 from cadgui.segment.outline import outline
 from cadgui.study.parallel import run_tasks
 from cadgui.study.plan import StudyPlan
@@ -69,6 +70,7 @@ def checks(folder: Path) -> dict[str, Callable[[], None]]:
         **{f"recipe: {name}": partial(_recipe, name) for name in resource_names("recipes")},
         "recipe: a pyradiomics file": partial(_parameter_file, folder),
         **{f"feature map: {name}": partial(_feature_map, name) for name in MAPS},
+        "finder": _finder,
         "outline: ultrasound": partial(_outline, "US"),
         "outline: other images": partial(_outline, "CT"),
         **{f"kernel: {name}": partial(_kernel, name) for name in _REFERENCES},
@@ -112,6 +114,10 @@ def _parameter_file(folder: Path) -> None:
 def _feature_map(name: str) -> None:
     image, mask = _phantom(GREY)
     _require(np.nanstd(MAPS[name].load()(image, mask)) > 0, "the map is blank")
+
+
+def _finder() -> None:
+    _require(len(find_masses(_phantom(GREY)[0])) == 1, "it misses a plain phantom's one mass")
 
 
 def _outline(modality: str) -> None:

@@ -1,0 +1,78 @@
+"""Finding the masses on a batch of breast ultrasound images, and writing them as a manifest."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cadgui.data.batch import BatchSummary, CaseStatus, case_files, each_case
+from cadgui.data.cases import Case
+from cadgui.data.loading import load_image
+from cadgui.data.manifests import write_manifest
+from cadgui.data.sources import read_cases
+from cadgui.errors import CannotAssess, InputError
+from cadgui.files import replacing
+from cadgui.guard import guard_folder
+from cadgui.imaging.masks import write_mask
+from cadgui.progress import ProgressCallback, silent
+from cadgui.segment.finder import MOST_PROPOSALS, find_masses
+from cadgui.workflows.segment import MANIFEST, mask_name
+
+
+def detect(data: Path, folder: Path, report: ProgressCallback = silent) -> BatchSummary:
+    """Write a mask and a row for each mass. The summary counts the images that have none."""
+    source = read_cases(data, report=report)
+    images: dict[object, Case] = {}
+    for case in source.cases:  # Data lists an image once for each of its outlines.
+        images.setdefault((case.path, case.series, case.frame, case.problem), case)
+    cases = list(images.values())
+    names = {
+        case.name: [
+            mask_name(number, case).replace("_mask.png", f"_{rank}_mask.png")
+            for rank in range(1, MOST_PROPOSALS + 1)
+        ]
+        for number, case in enumerate(cases, 1)
+    }
+    outputs = [MANIFEST, *(name for each in names.values() for name in each)]
+    with guard_folder(folder, outputs, [data, *case_files(source.cases)]):
+        outcomes = each_case(
+            lambda case: _masses(case, [folder / name for name in names[case.name]]),
+            cases,
+            "Finding masses",
+            report,
+        )
+        searched = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+        masses = [mass for found in searched for mass in found]
+        _write(folder / MANIFEST, masses)
+    statuses = [
+        CaseStatus.of(case.name, found, found[0].notes if found and isinstance(found, list) else ())
+        for case, found in zip(cases, outcomes, strict=True)
+    ]
+    count = (
+        f"Masses proposed: {len(masses)}. Images with none: {searched.count([])} of "
+        f"{len(searched)}. Finding nothing does not show that a scan is normal."
+    )
+    return BatchSummary(statuses, (*source.notes, count))
+
+
+def _masses(case: Case, targets: list[Path]) -> list[Case]:
+    image = load_image(case)
+    if case.frame is None and image.shape[0] > 1:
+        raise CannotAssess(f"The image has {image.shape[0]} frames. Give a `frame` from 0.")
+    masses = []
+    for proposal, target in zip(find_masses(image.frame(case.frame or 0)), targets, strict=False):
+        write_mask(target, proposal.mask)
+        columns = case.columns or {"image": case.name}
+        columns = columns | {"confidence": f"{proposal.confidence:.4f}"}
+        masses.append(
+            replace(
+                case, mask=target, region="", box=proposal.box, columns=columns, notes=image.notes
+            )
+        )
+    return masses
+
+
+def _write(manifest: Path, masses: list[Case]) -> None:
+    if masses:
+        write_manifest(manifest, masses)
+        return
+    with replacing(manifest) as draft:
+        draft.write_text("image,mask,box,confidence\n", encoding="utf-8")
