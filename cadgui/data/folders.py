@@ -13,12 +13,15 @@ from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.formats import identify
 from cadgui.imaging.scanning import ScannedImage, masks_beside, natural_order, scan
+from cadgui.phrases import listed
 from cadgui.progress import ProgressCallback
 
 _NOT_CLASSES = re.compile(
     r"(train|test|val)(ing|id|idation)?([\W_]?set)?|images?|imgs?|data|dicom", re.I
 )
-_MASK_FOLDER = re.compile(r"masks?|labels?|segmentations?|gt|ground[\W_]?truth", re.I)
+_MASK_FOLDER = re.compile(
+    r"masks?|label(s|sTr|sTs)?|segmentations?|gt|ground[\W_]?truth|.+[\W_](masks|labels)", re.I
+)
 _MOST_CLASSES = 20
 _FEWEST_PATIENTS = 6
 """Fewer subfolders are more likely sites or views."""
@@ -53,10 +56,13 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
         raise InputError("The folder holds no image that can be read.")
     cases.sort(key=lambda case: natural_order(case.path))
     used = {case.mask for case in cases}
+    left_out: dict[str, list[str]] = {}
+    for skipped in found.skipped:
+        if skipped.kind != "unreadable" and skipped.path not in used:
+            left_out.setdefault(skipped.reason, []).append(_name(skipped.path, folder))
     notes = tuple(
-        f"{_name(s.path, folder)} is left out. {s.reason}"
-        for s in found.skipped
-        if s.kind != "unreadable" and s.path not in used
+        f"{listed(names, 10)} {'are' if names[1:] else 'is'} left out. {reason}"
+        for reason, names in left_out.items()
     )
     labelled = with_labels(cases, roles, folder)
     return replace(labelled, notes=labelled.notes + notes)

@@ -195,6 +195,8 @@ def _adopt_masks(found: Scan) -> None:
 def _scan_file(path: Path, masks: tuple[Path, ...]) -> ScannedImage | Skipped:
     if path.exists() and not path.is_file() and not path.is_dir():
         return Skipped(path, "It is not an ordinary file.", "other")
+    if path.suffix == ".png" and path.with_suffix(".mrml").exists():
+        return Skipped(path, "It is the screenshot of a 3D Slicer scene.", "other")
     match identify(path):
         case "dicom":
             return _scan_dicom(path, masks)

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import nibabel
+import nrrd
 import numpy as np
 import pytest
 import tifffile
@@ -156,3 +157,29 @@ def test_thermal_phantoms_state_their_unit(run):
     write_thermal_phantoms(Path("thermal"), 1)
     said = run("inspect", next(Path("thermal").glob("*.txt"))).out
     assert "degC" in said and "note" not in said
+
+
+def test_a_folder_saved_by_slicer_is_one_case(run):
+    Path("scene").mkdir()
+    mask = np.zeros((*speckle().shape, 1), np.uint8)
+    mask[5:15, 5:25] = 1
+    for name, voxels in ("3 AX CT", speckle()[..., None]), ("Segmentation.seg", mask):
+        nrrd.write(f"scene/{name}.nrrd", voxels)
+    Path("scene/2024-01-01-Scene.mrml").write_text("<MRML/>")
+    write_picture(Path("scene/2024-01-01-Scene.png"), speckle())
+    run("extract", "scene", "--recipe", "ibsi", "--out", "f.csv")
+    assert [float(row["shape_area_px"]) for row in rows_of("f.csv")] == [200]
+
+
+@pytest.mark.parametrize("name", ["labelsTr", "train_masks"])
+def test_a_folder_of_masks_is_no_class(run, name):
+    Path("set", name).mkdir()
+    write_picture(Path("set", name, "a.png"), speckle())
+    assert "masks are in a folder of their own" in run("audit", "set").err
+
+
+def test_files_left_out_for_one_reason_share_a_line(run):
+    for number in range(30):
+        Path(f"set/report {number}.txt").write_text("No mass.")
+    (line,) = [line for line in run("audit", "set").err.splitlines() if "report" in line]
+    assert "report 9.txt" in line and "20 more" in line
