@@ -68,6 +68,11 @@ def read_folder(folder: Path, roles: Roles, report: ProgressCallback) -> CaseLis
     return replace(labelled, notes=labelled.notes + notes)
 
 
+def without_file_names(note: str) -> str:
+    """A note of `read_folder` for a report, since a file's name can identify a patient."""
+    return re.sub(r"(?s)^.+ (is|are) left out\. ", "Not every file in the folder is used. ", note)
+
+
 def with_labels(cases: list[Case], roles: Roles, folder: Path) -> CaseList:
     """Give the cases their labels and patients, with a note of where those come from."""
     if roles.patient or (roles.label and not roles.label_table):

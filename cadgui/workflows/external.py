@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cadgui.data.folders import without_file_names
 from cadgui.data.roles import Roles, order_classes
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
@@ -94,7 +95,7 @@ def validate(
             for label, index in class_of.items()
             if label.casefold() != model.classes[index].casefold()
         ),
-        *source.notes,
+        *map(without_file_names, source.notes),
         *summarise_warnings(warnings, len(rows)),
         *filter(None, [model.card.caveat]),
     )

@@ -183,3 +183,13 @@ def test_files_left_out_for_one_reason_share_a_line(run):
         Path(f"set/report {number}.txt").write_text("No mass.")
     (line,) = [line for line in run("audit", "set").err.splitlines() if "report" in line]
     assert "report 9.txt" in line and "20 more" in line
+
+
+def test_a_validations_warnings_name_no_file(run):
+    for row in rows_of("set/cases.csv"):
+        Path("classes", row["label"]).mkdir(parents=True)
+        for column, name in ("image", "a.png"), ("mask", "a_mask.png"):
+            Path("set", row[column]).rename(Path("classes", row["label"], name))
+    Path("classes/benign/Jane Doe.txt").write_text("No mass.")
+    said = run("validate", "classes", "--model", "breast-ultrasound").out
+    assert "Not every file in the folder is used" in said and "Doe" not in said
