@@ -193,7 +193,7 @@ def _join(
 
 @kernel
 def _zone_depths(
-    outline: Array, frame: int, row: int, places: Array, zone_of: Array, zones: int
+    outline: Array, frame: np.uint64, row: np.uint64, places: Array, zone_of: Array, zones: int
 ) -> Array:
     """A sweep forwards, then one backwards, each allowing for the neighbours that it has passed."""
     depth, last = np.zeros(len(outline), np.uint16), np.uint64(len(outline) - 1)
