@@ -13,7 +13,7 @@ from cadgui.data.cases import CaseList
 from cadgui.data.columns import has_role, tidy_labels
 from cadgui.data.label_tables import JoinKey, join_rows
 from cadgui.data.roles import NAMED_ROLES, Roles
-from cadgui.data.tables import FeatureTable
+from cadgui.data.tables import FeatureTable, missing_codes
 from cadgui.errors import CannotAssess, InputError
 from cadgui.phrases import listed
 from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
@@ -72,7 +72,7 @@ def column_numbers(name: str, cells: Sequence[str]) -> Array:
         wrong = [cell for cell in text if not is_number(cell) and cell.lower() not in MISSING]
         cause = f"{wrong[0][:40]!r} is not a number" if wrong else "its commas could be thousands"
         raise CannotAssess(f"In {name!r}, {cause}. Correct it, or leave it empty.") from None
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return np.where(np.isinf(numbers) | missing_codes(numbers[:, None])[:, 0], np.nan, numbers)
 
 
 def find_category(name: str, cell: str, categories: Sequence[str]) -> int:

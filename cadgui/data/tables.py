@@ -83,7 +83,7 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
         raise InputError("It has neither an `image` column nor any column of measurements.")
     none = np.empty((len(sheet.cells.text), 0))
     values = np.column_stack([none, *(values for _, values in features.values())])
-    values[np.isinf(values) | _missing_codes(values)] = np.nan
+    values[np.isinf(values) | missing_codes(values)] = np.nan
     return FeatureTable(
         [name or f"row {number}" for number, name in enumerate(sheet.text(name_column), 1)],
         known.labels if any(known.labels) else None,
@@ -102,7 +102,7 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     )
 
 
-def _missing_codes(values: Array) -> Mask:
+def missing_codes(values: Array) -> Mask:
     """Where 999, -999 or the like stands in a column whose other values come nowhere near it."""
     coded = np.isin(values, (-999, -9999))
     coded &= ~((values < -100) & ~coded).any(axis=0)

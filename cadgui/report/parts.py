@@ -49,7 +49,3 @@ def picture(
 
 def number(value: float | None) -> str:
     return "–" if value is None or value != value else f"{value:z.3f}"
-
-
-def p_value(p: float) -> str:
-    return f"{p:.3f}" if p >= 0.001 else "<0.001"

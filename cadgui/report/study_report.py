@@ -8,7 +8,7 @@ from reportlab.platypus import CondPageBreak, Flowable, KeepTogether
 
 from cadgui.features.glossary import describe
 from cadgui.model.model import Model
-from cadgui.phrases import counted
+from cadgui.phrases import counted, p_value
 from cadgui.report import paper_tables
 from cadgui.report.captions import data_summary, measured, ranked, warning
 from cadgui.report.checklists import CHECKLISTS, answered
@@ -24,7 +24,6 @@ from cadgui.report.parts import (
     findings,
     headline,
     number,
-    p_value,
     picture,
 )
 from cadgui.study.cautions import cautions

@@ -155,23 +155,27 @@ def run_fit(fit: Fit, report: ProgressCallback) -> None:
     report(FitFinished(arm, result))
 
 
+def only_target_differs(earlier: StudyResults, plan: StudyPlan, dataset: Dataset) -> bool:
+    """Whether the plan is the earlier study's, with another sensitivity target."""
+    old, new = (
+        each.model_dump(exclude=FREE_TO_CHANGE | {"decision"}) for each in (earlier.plan, plan)
+    )
+    is_new_target = not isinstance(plan.decision, str) and plan.decision != earlier.plan.decision
+    return is_new_target and old == new and earlier.dataset.fingerprint == dataset.fingerprint
+
+
 def adopt_folds(earlier: StudyResults, checkpoints: Checkpoints) -> None:
     """Take over the folds of a study that differs only in its sensitivity target.
 
     Each gets its new threshold from its own training rows, just as if it had been fitted again.
     """
-    plan, target = checkpoints.plan, checkpoints.plan.decision
-    settings = plan.model_dump(exclude=FREE_TO_CHANGE | {"decision"})
-    if (
-        isinstance(target, str)
-        or earlier.dataset.fingerprint != checkpoints.dataset.fingerprint
-        or earlier.plan.model_dump(include=set(settings)) != settings
-    ):
+    plan = checkpoints.plan
+    if not only_target_differs(earlier, plan, checkpoints.dataset):
         return
     for arm in earlier.arms:
         for fold in arm.folds if arm.arm in plan.arms else ():
             if fold.training_positives:
-                threshold = threshold_for(target, np.array(fold.training_positives))
+                threshold = threshold_for(float(plan.decision), np.array(fold.training_positives))
                 verdicts = (fold.probabilities[:, 1] >= threshold).astype(int)
                 checkpoints.save(
                     arm.arm, False, replace(fold, threshold=threshold, verdicts=verdicts)

@@ -220,13 +220,19 @@ def load_results(folder: Path | str) -> StudyResults:
         raise InputError(f"{folder} holds no study that has started. Choose a study's own folder.")
     plan = read_plan(folder / PLAN)
     dataset, versions = _read_dataset(folder / _DATASET)
-    checkpoints = Checkpoints(folder, plan, dataset)
-    results = summarise(folder, plan, dataset, versions, checkpoints.load)
-    external = tuple(each for arm in plan.arms for each in checkpoints.validations(arm))
+    results = summarise(folder, plan, dataset, versions, Checkpoints(folder, plan, dataset).load)
     marker = folder / _WRITTEN_UP
     # The first release left the marker empty.
     written_up = marker.exists() and marker.read_text() in ("", _plan_digest(plan))
-    return replace(results, written_up=results.complete and written_up, external=external)
+    return replace(
+        results, written_up=results.complete and written_up, external=kept_validations(results)
+    )
+
+
+def kept_validations(results: StudyResults) -> tuple[Validation, ...]:
+    """The external validations that the study's folder holds now."""
+    checkpoints = Checkpoints(results.folder, results.plan, results.dataset)
+    return tuple(each for arm in results.plan.arms for each in checkpoints.validations(arm))
 
 
 def mark_written_up(results: StudyResults) -> StudyResults:

@@ -19,7 +19,7 @@ def table(tmp_path):
 
 
 def test_numbers_and_categories_as_users_type_them():
-    ages = ClinicalColumn.of("age", cells := ["61,5", "not available", " 40", ""])
+    ages = ClinicalColumn.of("age", cells := ["61,5", "not available", " 40", "-999"])
     np.testing.assert_equal(ages.encode(cells)[:, 0], [61.5, np.nan, 40, np.nan])
     signs = ClinicalColumn.of("signs", cells := ["Lump", "lump ", "none", "N/A", "pain", "Lump"])
     assert signs.feature_names == ["signs = Lump", "signs = none", "signs = pain"]

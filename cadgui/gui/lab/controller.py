@@ -18,16 +18,18 @@ from cadgui.gui.lab.folders import new_study_folder
 from cadgui.gui.lab.state import DataState, ExternalState, LiveStudy, Phase, Preview
 from cadgui.phrases import duration
 from cadgui.progress import Progress, ProgressCallback
+from cadgui.study.cross_validation import only_target_differs
 from cadgui.study.dataset import Dataset, data_name
 from cadgui.study.events import Started
+from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan, load_preset, read_plan
 from cadgui.study.results import StudyResults
-from cadgui.study.storage import PLAN, has_started, load_results
+from cadgui.study.storage import PLAN, has_started, kept_validations, load_results
 from cadgui.workflows.study import run_study
 
 T = TypeVar("T")
 DEFAULT_PRESET = "default"
-_NOT_IN_PRESETS = {"roles", "recipe", "credit", "seed", "shuffled_control"}
+_NOT_IN_PRESETS = {"roles", "recipe", "credit", "seed", "shuffled_control", "icc", "redundancy"}
 _PILOT_DELAY_MS = 700
 _REDRAW_MS = 150
 
@@ -86,7 +88,18 @@ class LabController(QObject):
         done = self.resumable
         if not (done and done.written_up and len(self.plan.arms) == len(done.plan.arms)):
             return False
+        if (
+            self.data.dataset
+            and self.data.dataset.description.columns != done.dataset.description.columns
+        ):
+            return False  # It has other subgroups or comparators.
         return done.control is not None or not self.plan.shuffled_control
+
+    @property
+    def retargets(self) -> bool:
+        """Whether the plan is the open study's with another sensitivity target."""
+        study, dataset = self.study, self.data.dataset
+        return bool(study and dataset and only_target_differs(study.results, self.plan, dataset))
 
     def can_run(self) -> bool:
         has_data = bool(self.data.dataset or self.data.progress)
@@ -130,10 +143,16 @@ class LabController(QObject):
     def edit_search(self, **changes: Any) -> None:
         self.edit_plan(search=dict(self.plan.search) | changes)
 
+    def assign_role(self, column: str, role: str | None) -> None:
+        """`role` is one of `NAMED_ROLES`; None leaves the column to be judged by its name."""
+        self.edit_plan(roles=self.plan.roles.assigning(column, role))
+
     def apply_preset(self, name: str) -> None:
         self.preset, plan = name, self.plan
         preset = StudyPlan() if name == DEFAULT_PRESET else load_preset(name)
-        preset = preset.changed(data=plan.data, roles=plan.roles, credit=plan.credit)
+        preset = preset.changed(
+            **{n: getattr(plan, n) for n in ("data", "roles", "credit", "icc", "redundancy")}
+        )
         is_table = bool(self.data.preview.data or self.data.dataset) and not self.data.has_images
         self._set_plan(preset.without_tensors() if is_table else preset)
         if self.plan != preset:
@@ -153,7 +172,10 @@ class LabController(QObject):
             plan = plan if plan.data else plan.changed(data=self.plan.data, roles=self.plan.roles)
             self.preset = None
         else:
-            plan = self.plan.changed(data=path, roles=Roles(), credit="")
+            # Arms that name columns or recipes belong to the data that they were set up for.
+            arms = [arm for arm in self.plan.arms if not (arm.columns or arm.recipe)]
+            fresh = {"roles": Roles(), "credit": "", "icc": None, "arms": arms or StudyPlan().arms}
+            plan = self.plan.changed(data=path, **fresh)
         self._study_job.drop()
         self.phase, self.study, self.data = Phase.IDLE, None, DataState()
         self._set_plan(plan)
@@ -164,7 +186,7 @@ class LabController(QObject):
     def _set_plan(self, plan: StudyPlan, read_anew: bool = False) -> None:
         old, self.plan, self.problem = self.plan, plan, ""
         self._match_plan_to_study()
-        read_anew |= (plan.roles, plan.recipe) != (old.roles, old.recipe)
+        read_anew |= plan.measurements != old.measurements
         # A new study starts from the data as it is now, not as a saved study had it.
         read_anew |= plan.data != self.data.path or (self.data.saved and not self.resumable)
         if plan.data and read_anew:
@@ -209,7 +231,9 @@ class LabController(QObject):
     def _start_pilot(self) -> None:
         done = {arm.name for arm in self.resumable.arms if arm.complete} if self.resumable else ()
         arms = [arm for arm in self.plan.arms if arm.name not in done]
-        if self.data.dataset and arms and not self.running:
+        if self.retargets:
+            self._set_estimate("Finished folds are reused: only their thresholds change.")
+        elif self.data.dataset and arms and not self.running:
             self._set_estimate("Timing a short pilot…")
             self._pilot_job.start(
                 partial(tasks.pilot, self.plan.changed(arms=arms), self.data.dataset, self.workers),
@@ -238,9 +262,10 @@ class LabController(QObject):
         self.estimate = self.problem = ""
         if dataset := self.data.dataset:
             folder = self.resumable.folder if self.resumable else new_study_folder(self.plan.data)
+            earlier = self.study.results if self.study else None
             study = partial(run_study, self.plan, folder, self.workers, self.scheduler or None)
             self._study_job.start(
-                lambda report: study(report, dataset),
+                lambda report: study(report, dataset, earlier),
                 self._show_results,
                 self._on_run_ended_early,
                 self._on_study_event,
@@ -364,13 +389,28 @@ class LabController(QObject):
             )
             self._external_job.start(
                 partial(tasks.validate_externally, model or arm, path, roles),
-                lambda result: self._set_external(progress=None, validation=result),
+                self._on_validated,
                 lambda problem: self._set_external(
                     progress=None, problem=tasks.naming_fields(problem)
                 ),
                 lambda event: self._set_external(self.external.after(event)),
             )
         self._set_external(state)
+
+    def show_validation(self, validation: Validation) -> None:
+        """Show one that is kept with the study, with its arm in focus."""
+        self._external_job.drop()
+        self.pick_arm(validation.model)
+        self._set_external(
+            ExternalState(arm=self._arm_in_focus(), subject=validation.name, validation=validation)
+        )
+
+    def _on_validated(self, validation: Validation) -> None:
+        if self.study and validation.origin:
+            results = self.study.results
+            self.study.results = replace(results, external=kept_validations(results))
+            self._match_plan_to_study()
+        self._set_external(progress=None, validation=validation)
 
     def _arm_in_focus(self) -> tuple[Path, str] | None:
         return (self.study.results.folder, self.study.chosen) if self.study else None

@@ -12,6 +12,7 @@ from cadgui.gui.jobs import JobRunner
 from cadgui.gui.lab.commands import export_commands, opening_commands, use_command
 from cadgui.gui.lab.controller import LabController
 from cadgui.gui.lab.folders import recent_studies
+from cadgui.gui.lab.results.breakdown_views import ComparatorsView, SubgroupsView
 from cadgui.gui.lab.results.comparison_views import CurvesView, DifferencesView, FeaturesView
 from cadgui.gui.lab.results.confusion_view import ConfusionView
 from cadgui.gui.lab.results.external_view import ExternalView
@@ -30,6 +31,8 @@ VIEWS: dict[str, Callable[[LabController], QWidget]] = {
     "Differences": DifferencesView,
     "Features": FeaturesView,
     "External": ExternalView,
+    "Comparators": ComparatorsView,
+    "Subgroups": SubgroupsView,
 }
 _WITHOUT_A_STUDY = ("Data", "External")
 

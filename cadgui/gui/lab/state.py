@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from cadgui.data.cases import CaseList
-from cadgui.data.roles import Roles
+from cadgui.data.roles import NAMED_ROLES, Roles
 from cadgui.data.tables import FeatureTable
 from cadgui.progress import Progress
 from cadgui.search.driver import Step
@@ -26,6 +26,7 @@ FoldKey = tuple[int, int]
 """(repeat, fold)"""
 MISLEADING = "These figures may mislead."
 _RATE_SECONDS = 3
+_NONE_IS_OFF = {*NAMED_ROLES, "table", "icc", "redundancy"}
 _FOLDS_FINISHED = "Folds finished"
 
 
@@ -149,7 +150,7 @@ class LiveStudy:
         """Name what this study had that `plan` and its data do not have."""
         own = self.results.dataset
         was, now = _settings(self.results.plan), _settings(plan)
-        changed = [f"{name} {_in_words(was[name])}" for name in was if was[name] != now[name]]
+        changed = [f"{name} {_in_words(was[name], name)}" for name in was if was[name] != now[name]]
         if not all(arm in plan.arms for arm in self.results.plan.arms):
             changed.append("other arms")
         if dataset and dataset.fingerprint != own.fingerprint:
@@ -220,7 +221,11 @@ def _settings(plan: StudyPlan) -> dict[str, object]:
     return {name.replace("_", " "): value for name, value in fields.items()}
 
 
-def _in_words(value: object) -> str:
+def _in_words(value: object, setting: str) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return "automatic" if value is None else str(value)
+    if isinstance(value, tuple):
+        return ", ".join(value) or "none"
+    if value is None:
+        return "none" if setting.replace(" ", "_") in _NONE_IS_OFF else "automatic"
+    return str(value)

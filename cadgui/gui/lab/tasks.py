@@ -11,20 +11,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from cadgui.data.cases import Case, CaseList
-from cadgui.data.roles import Roles
+from cadgui.data.roles import NAMED_ROLES, Roles
 from cadgui.data.sheets import read_sheet
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
-from cadgui.files import replacing, write_csv
-from cadgui.guard import containing, guard_file, table_of
-from cadgui.gui.lab.state import ExternalState, Preview
+from cadgui.files import replacing
+from cadgui.guard import containing, guard_file
+from cadgui.gui.lab.state import Preview
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.model.shipped import SUFFIX
 from cadgui.model.storage import load_model
 from cadgui.progress import ProgressCallback
 from cadgui.study.dataset import Dataset, prepare
-from cadgui.study.export import estimate_columns
 from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
@@ -38,7 +37,7 @@ _A_MODEL = containing(b"model.json")
 def send_preview(path: Path, roles: Roles, report: ProgressCallback, recipe: str = "") -> None:
     """Report the data as a `Preview`. Of data that cannot be read, report its columns and raise."""
     stamps = file_stamps(
-        [path, roles.label_table, Path(recipe) if recipe.endswith(".toml") else None]
+        [path, roles.label_table, roles.table, Path(recipe) if recipe.endswith(".toml") else None]
     )
     try:
         data = read_data(path, roles, report)
@@ -46,7 +45,8 @@ def send_preview(path: Path, roles: Roles, report: ProgressCallback, recipe: str
         columns = []
         with suppress(InputError, OSError):
             columns = read_sheet(path).columns
-        report(Preview(None, dict.fromkeys(columns, "")))
+        named = {name: NAMED_ROLES[role] for role, name in roles.named}
+        report(Preview(None, dict.fromkeys(columns, "") | named))
         raise
     for case in data.cases if isinstance(data, CaseList) else ():
         # A folder's time changes when a file is added to it.
@@ -67,6 +67,8 @@ def file_stamps(paths: Iterable[Path | None]) -> dict[Path, object]:
 
 def naming_fields(message: str) -> str:
     """Reword a message that names the command line's options, which are fields here."""
+    message = message.replace("with --with", "in the Columns tab")
+    message = message.replace("with --table", "in the Second table field")
     message = re.sub(r"with --(label|patient|positive)\b", r"in the --\1", message)
     return re.sub(
         r"(?:the )?--(label|patient|positive)\b", lambda m: f"the {m[1].title()} field", message
@@ -152,7 +154,7 @@ def validate_externally(
     model: str | tuple[StudyResults, str] | None, data: Path, roles: Roles, report: ProgressCallback
 ) -> Validation:
     """`model` is a saved model's name or file, or a study with the name of one of its arms."""
-    from cadgui.workflows.external import validate
+    from cadgui.workflows.external import run_validation
 
     if model is None:
         raise InputError("No study is open. Choose a saved model.")
@@ -161,14 +163,16 @@ def validate_externally(
             raise InputError("The arm was fitted on this data. Choose cases from elsewhere.")
         model = str(arm_model(*model, report))
     send_preview(data, roles, report)
-    return validate(load_model(model), data, roles, report)
+    return run_validation(data, model, None, roles, report)
 
 
-def save_validation(state: ExternalState, path: Path, report: ProgressCallback) -> None:
-    result = state.validation
-    assert result
-    counts = {"cases": len(result.predictions.labels), "left_out": len(result.left_out)}
-    row = {"validation": state.subject} | counts | estimate_columns(result.metrics)
-    guard_file(path, table_of(*row, optional=["notes"]), [state.path, state.roles.label_table])
-    serious = [finding.text for finding in result.audit.findings if finding.serious]
-    write_csv(path, [row | {"notes": " ".join([result.coverage, *result.cautions, *serious])}])
+def save_validation(validation: Validation, folder: Path, report: ProgressCallback) -> None:
+    from cadgui.workflows.external import export_validation
+
+    export_validation(validation, folder)
+
+
+def with_breakdowns(results: StudyResults, report: ProgressCallback) -> StudyResults:
+    """Compute the results' comparisons, subgroups and classes, which they then keep."""
+    _ = results.comparisons, results.subgroups, results.class_metrics
+    return results

@@ -24,7 +24,7 @@ def test_roles_that_are_not_evident_are_asked_for_beside_their_fields(user, tabl
         "60 cases: 30 blue, 30 of class <b>red</b>\n30 patients, 8 features"
     )
     assert view.problem.isHidden() and user.bar.run_button.isEnabled()
-    assert ["grade", "label"] in view.columns.texts()
+    assert ["grade", "label"] in view.column_panel.table.texts()
 
     user.type(view.roles.pattern, r"^p\d")
     user.wait(lambda: "10 patients" in user.page.sidebar.counts.text())

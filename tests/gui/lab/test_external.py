@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import pytest
 
@@ -8,9 +9,10 @@ from cadgui.workflows.external import validate
 
 
 @pytest.fixture
-def check(user, finished, monkeypatch):
+def check(user, finished, monkeypatch, tmp_path):
     """Validate the finished study's arm in focus on a file, and return the External view."""
-    user.open(finished.folder)
+    monkeypatch.setattr("cadgui.report.study_report.write_study_report", lambda *_: None)
+    user.open(shutil.copytree(finished.folder, tmp_path / "study"))
 
     def check(path):
         view = user.view("External")
@@ -64,12 +66,19 @@ def test_every_case_is_counted_and_the_audit_is_shown_and_saved(user, check, tab
     view, before = check(path), path.read_bytes()
     assert all(it in user.texts(view) for it in ("60 of 61", "1 case left out", "different labels"))
 
-    saved = path.with_name("external.csv")
-    for target, said in ((path, "is an input"), (saved, "Saved"), (saved, "Saved")):
-        monkeypatch.setattr(pickers, "file_to_save", lambda *_, target=target: target)
-        user.click(view.save_button)
-        user.wait(lambda said=said: said in user.page.banner.text())
-    with saved.open(encoding="utf-8-sig") as file:
+    monkeypatch.setattr(pickers, "folder", lambda *_: path.parent)
+    user.click(view.save_button)
+    user.wait(lambda: "tables are in" in user.page.banner.text())
+    with (path.parent / "table.csv validation" / "summary.csv").open(encoding="utf-8-sig") as file:
         (row,) = csv.DictReader(file)
-    assert (row["cases"], row["left_out"]) == ("60", "1") and "different labels" in row["notes"]
+    assert (row["cases"], row["left_out"]) == ("60", "1") and "different labels" in row["warnings"]
     assert path.read_bytes() == before
+
+
+def test_a_validation_is_kept_with_its_study(user, check, table):
+    shown = check(table(seed=1)).table.texts()
+    assert len(user.lab.study.results.external) == 1
+    user.open(user.lab.study.results.folder)
+    view = user.view("External")
+    user.choose(view.kept, f"{user.lab.study.chosen} on table.csv")
+    user.wait(lambda: view.table.texts() == shown)

@@ -51,7 +51,7 @@ def test_a_reopened_study_says_that_its_data_has_gone(user, finished, tmp_path):
     user.open(folder)
     view = user.view("Data")
     user.wait(lambda: "gone.csv" in view.problem.text())
-    assert ["x7", "feature"] in view.columns.texts()
+    assert ["x7", "feature"] in view.column_panel.table.texts()
 
 
 def test_a_locked_folder_costs_one_line_and_no_results(user, finished, tmp_path):
@@ -129,7 +129,7 @@ def test_the_columns_and_the_id_of_a_label_table_are_named(user, table, tmp_path
     user.wait(lambda: "Audit" in user.texts(view))
     assert view.roles.label.currentText() == "labels.csv"
     assert any("labels.csv" in it and "'id'" in it for it in user.texts(view.findings).split("\n"))
-    roles = dict(view.columns.texts())
+    roles = dict(view.column_panel.table.texts())
     assert roles["x"] == "feature" and roles["birth date"] not in ("", "feature")
     assert view.tabs.tabText(1) == "Columns (1 of 3 are features)"
 

@@ -11,50 +11,89 @@ from cadgui.gui.lab.state import LiveStudy
 from cadgui.gui.lab.view import StudyView
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import row
-from cadgui.gui.widgets.table import Cell, Table
+from cadgui.gui.widgets.table import Cell, Table, number
 from cadgui.model.card import Estimate
-from cadgui.study.statistics.curves import calibration_curve, decision_curve, roc_curve
+from cadgui.phrases import p_value
+from cadgui.study.results import ArmResult
+from cadgui.study.statistics import curves
+from cadgui.study.statistics.bootstrap import Difference
 
 _FEATURES_LISTED = 500
 
 
 class CurvesView(StudyView):
-    """ROC, calibration and decision curves of every arm."""
+    """Every arm's curves. A click on the ROC sets the next run's sensitivity target."""
 
     def __init__(self, lab: LabController) -> None:
-        super().__init__(lab)
+        super().__init__(lab, lab.plan_changed)
         self.roc = roc_plot()
+        self.roc.clicked.connect(self._set_target)
+        self.precision = Plot("Precision-recall", "Recall (sensitivity)", "Precision", square=True)
         self.calibration = Plot(
             "Calibration", "Predicted probability", "Observed share", square=True
         )
         self.decision = Plot("Decision curve", "Threshold probability", "Net benefit", square=True)
-        self.calibration.note.setText("On the diagonal, probabilities come true.")
-        self.decision.note.setText("Dashes: treat everyone. Dots: treat no one.")
-        plots = (self.roc, 1), (self.calibration, 1), (self.decision, 1)
-        self.setLayout(row(*plots, margin=10, spacing=16))
+        self.decision.note.setText("Dashes: treat all. Dots: none.")
+        plots = (self.roc, 1), (self.precision, 1), (self.calibration, 1), (self.decision, 1)
+        self.setLayout(row(*plots, margin=10, spacing=4))
 
     def display(self, study: LiveStudy) -> None:
         pooled = len(study.results.dataset.classes) > 2
         self.roc.note.setText(
-            "The mean of each class against the rest." if pooled else "The diagonal is chance."
+            "The mean of each class against the rest."
+            if pooled
+            else "Click to set a sensitivity target."
         )
-        with self.roc.redrawing(), self.calibration.redrawing(), self.decision.redrawing():
+        for plot in (self.precision, self.calibration):
+            plot.note.clear()
+        with (
+            self.roc.redrawing(),
+            self.precision.redrawing(),
+            self.calibration.redrawing(),
+            self.decision.redrawing(),
+        ):
             self.roc.guide([0, 1], [0, 1])
+            if not (pooled or isinstance(target := self.lab.plan.decision, str)):
+                self.roc.guide([0, 1], [target, target], DOTTED)
             self.calibration.guide([0, 1], [0, 1])
             self.decision.guide([0, 1], [0, 0], DOTTED)
             for name in sorted(study.arms, key=lambda name: name == study.chosen):
                 predictions, chosen = study.arms[name].predictions, name == study.chosen
                 colour = theme.series(study.names.index(name), 255 if chosen else 170)
                 width = 2.5 if chosen else 1
-                thresholds, benefit, of_everyone = decision_curve(predictions)
-                self.roc.line(*roc_curve(predictions), colour, width)
-                self.calibration.line(*calibration_curve(predictions), colour, width)
+                thresholds, benefit, of_everyone = curves.decision_curve(predictions)
+                self.roc.line(*curves.roc_curve(predictions), colour, width)
+                self.calibration.line(*curves.calibration_curve(predictions), colour, width)
+                self.precision.line(*curves.precision_recall_curve(predictions), colour, width)
                 self.decision.line(thresholds, benefit, colour, width)
                 if chosen:
-                    self.calibration.points(*calibration_curve(predictions), colour)
+                    self._describe(study.arms[name], colour, pooled)
+                    self.calibration.points(*curves.calibration_curve(predictions), colour)
                     self.decision.guide(thresholds, of_everyone)
                     top = max(of_everyone[0], benefit.max(), 0.05)
                     self.decision.frame((0, 1), (-0.15 * top, 1.05 * top))
+
+    def _describe(self, arm: ArmResult, colour: QColor, pooled: bool) -> None:
+        """Mark the operating point of the arm in focus, and give its figures."""
+        predictions, point = arm.predictions, [arm.metrics[m].value for m in ("fpr", "sensitivity")]
+        if not pooled and None not in point:
+            self.roc.points(*np.array([point], float).T, colour, 11)
+        self.precision.guide([0, 1], [curves.prevalence(predictions)] * 2)
+        self.precision.note.setText(
+            f"Average precision {curves.average_precision(predictions):.3f}"
+        )
+        slope, intercept = (
+            curves.calibration_slope(predictions),
+            curves.calibration_intercept(predictions),
+        )
+        self.calibration.note.setText(
+            f"Slope {number(slope, '.2f').text}, intercept {number(intercept, 'z.2f').text}"
+        )
+
+    def _set_target(self, _: float, sensitivity: float) -> None:
+        lab = self.lab
+        if lab.study and len(lab.study.results.dataset.classes) == 2 and not lab.running:
+            lab.edit_plan(decision=min(max(round(sensitivity, 2), 0.01), 1.0))
 
 
 class _TableAndPlot(StudyView):
@@ -95,9 +134,7 @@ class DifferencesView(_TableAndPlot):
             low, value, high = numbers[::sign].tolist()
             self._intervals[other] = [low, value, high], colour
             difference = Cell(str(Estimate(value=value, low=low, high=high)), value)
-            p = Cell("<0.001" if pair.p < 0.001 else f"{pair.p:.3f}", pair.p)
-            conclusion = Cell(pair.conclusion, colour="text" if pair.detectable else "muted")
-            rows.append([Cell(other, swatch=colour), difference, p, conclusion])
+            rows.append([Cell(other, swatch=colour), difference, *significance(pair)])
         self.table.fill(["Against", "Difference in AUC", "p", "Conclusion"], rows)
         self.plot.title.setText(f"AUC of {chosen}, minus each arm's")
         self._draw()
@@ -118,6 +155,14 @@ class DifferencesView(_TableAndPlot):
             [0.01, *(abs(end) for ends, _ in self._intervals.values() for end in ends)]
         )
         self.plot.frame((-reach, reach), (0.5 - len(names), 0.6), padding=0.03)
+
+
+def significance(difference: Difference) -> list[Cell]:
+    """Its p value and its conclusion."""
+    return [
+        Cell(p_value(difference.p), difference.p),
+        Cell(difference.conclusion, colour="text" if difference.detectable else "muted"),
+    ]
 
 
 class FeaturesView(_TableAndPlot):

@@ -7,13 +7,14 @@ from pathlib import Path
 from cadgui.data.roles import Roles
 from cadgui.gui import pickers
 from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.folders import fresh_folder
 from cadgui.gui.lab.results.plot import roc_plot
 from cadgui.gui.lab.setup.findings import Findings
 from cadgui.gui.lab.setup.roles_form import RolesForm
 from cadgui.gui.lab.tasks import save_validation
 from cadgui.gui.lab.view import LabView
 from cadgui.gui.theme import theme
-from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, row, scrolling
+from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, row, scrolling
 from cadgui.gui.widgets.forms import Choice, form
 from cadgui.gui.widgets.table import Cell, Table
 from cadgui.model.shipped import SUFFIX, shipped_models
@@ -23,7 +24,7 @@ from cadgui.study.statistics.metrics import METRICS
 
 class ExternalView(LabView):
     def __init__(self, lab: LabController) -> None:
-        super().__init__(lab, lab.external_changed)
+        super().__init__(lab, lab.external_changed, lab.results_changed)
         self.model = Choice(dict.fromkeys(shipped_models(), ""))
         self.model.insertItem(0, "the arm in focus", None)
         self.model.setCurrentIndex(0)
@@ -33,14 +34,21 @@ class ExternalView(LabView):
         self.banner, self.roles, self.table = Banner(), RolesForm(self._validate), Table()
         self.findings = Findings()
         self.again_button = button("Validate the arm in focus", self._validate_again, "primary")
-        self.save_button = button("Save as CSV…", self._save)
+        self.save_button = button("Export…", self._save)
+        self.kept = Choice()
+        self.kept.setPlaceholderText("choose one to show")
+        self.kept.edited.connect(self._show_kept)
+        self._kept_form = framed(
+            form(("In this study", self.kept, "These are in its report and exports."))
+        )
         self.roc = roc_plot()
         about = "Choose a model, then labelled cases that it has never seen. Nothing is refitted."
         side = column(
             Label(about, "muted", wrap=True),
             form(("Model", self.model), on_edited=self._validate_again),
             row(self.table_button, self.folder_button),
-            *(self.banner, self.again_button, self.findings, self.roles, self.save_button, STRETCH),
+            self._kept_form,
+            *(self.banner, self.again_button, self.save_button, self.findings, self.roles, STRETCH),
             spacing=10,
         )
         parts = (scrolling(side), 1), (self.table, 1), (self.roc, 1)
@@ -48,6 +56,11 @@ class ExternalView(LabView):
 
     def refresh(self) -> None:
         state, result = self.lab.external, self.lab.external.validation
+        kept = self.lab.study.results.external if self.lab.study else ()
+        self.kept.clear()
+        self.kept.addItems([each.name for each in kept])
+        self.kept.setCurrentIndex(kept.index(result) if result in kept else -1)
+        self._kept_form.setVisible(bool(kept))
         if result:
             self.banner.tell(f"{state.subject}. {result.coverage}")
             self.findings.display(result.cautions, result.left_out, audit=result.audit)
@@ -73,6 +86,11 @@ class ExternalView(LabView):
                     colour = theme.series(study.names.index(study.chosen))
                 self.roc.line(*roc_curve(result.predictions), colour, 2.5)
 
+    def _show_kept(self) -> None:
+        if self.lab.study:
+            self.model.setCurrentIndex(0)
+            self.lab.show_validation(self.lab.study.results.external[self.kept.currentIndex()])
+
     def _pick(self, picker: Callable[[str], Path | None]) -> None:
         if path := picker("Choose the external data"):
             self.lab.validate(self.model.value(), path, Roles())
@@ -84,7 +102,9 @@ class ExternalView(LabView):
         self._validate(self.lab.external.roles)
 
     def _save(self) -> None:
-        state = self.lab.external
-        if state.validation and (path := pickers.file_to_save("Save the results", "external.csv")):
-            work, done = partial(save_validation, state, path), f"Saved {state.subject} as {path}"
-            self.lab.export("Saving", work, lambda _: self.lab.tell(done))
+        result = self.lab.external.validation
+        if result and (parent := pickers.folder("Export into a new folder here")):
+            folder = fresh_folder(parent, f"{result.data} validation")
+            done = f"The report, figures and tables are in {folder}"
+            work = partial(save_validation, result, folder)
+            self.lab.export("Exporting", work, lambda _: self.lab.tell(done))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QWidget
 
@@ -29,6 +29,9 @@ class Titled(QWidget):
 
 
 class Plot(Titled):
+    clicked = Signal(float, float)
+    """Where, on the plot's own axes."""
+
     def __init__(self, title: str, x: str, y: str = "", square: bool = False) -> None:
         self.view = pg.GraphicsView(background=None)
         super().__init__(self.view, title)
@@ -42,6 +45,7 @@ class Plot(Titled):
         for item, place in ((self.y_axis, (0, 0)), (self.box, (0, 1)), (self.x_axis, (1, 1))):
             grid.addItem(item, *place)
         self.view.setCentralItem(grid)
+        self.view.scene().sigMouseClicked.connect(self._on_clicked)
         self.view.setAntialiasing(True)
         self.view.setAcceptDrops(False)
         self.view.setMinimumSize(120, 80)
@@ -104,6 +108,10 @@ class Plot(Titled):
 
     def frame(self, x: tuple[float, float], y: tuple[float, float], padding: float = 0.02) -> None:
         self.box.setRange(xRange=x, yRange=y, padding=padding)
+
+    def _on_clicked(self, event: Any) -> None:
+        if self.box.sceneBoundingRect().contains(event.scenePos()):
+            self.clicked.emit(*self.box.mapSceneToView(event.scenePos()).toTuple())
 
     def _keep_square(self) -> None:
         across = self.view.width() - _Y_AXIS_WIDTH - _RIGHT

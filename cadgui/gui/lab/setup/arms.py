@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from cadgui.errors import InputError
+from cadgui.features.recipes import load_recipe, recipe_names
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.lab.controller import LabController
 from cadgui.gui.lab.tasks import REGISTRIES, import_methods
@@ -18,6 +19,16 @@ from cadgui.gui.widgets.forms import Choice, FormDialog, TextField, form
 from cadgui.learn.arms import Arm, Parameters, check_arm
 from cadgui.phrases import listed
 from cadgui.registry import Entry, Registry
+from cadgui.study.arm_inputs import feature_families
+from cadgui.study.dataset import Dataset
+from cadgui.study.plan import CLINICAL, COLUMN_GROUPS, COMBINED, RADIOMIC
+
+_GROUP_TIPS = {
+    "all": "Every feature",
+    CLINICAL: "The clinical columns alone",
+    RADIOMIC: "The measured features alone",
+    COMBINED: "The measured features and the clinical columns",
+}
 
 
 class ArmList(LabView):
@@ -60,8 +71,7 @@ class ArmList(LabView):
 
     def _ask(self, arm: Arm, place: int) -> None:
         def open_dialog(_: None) -> None:
-            shape = self.lab.data.dataset.tensor_shape if self.lab.data.dataset else None
-            ArmDialog(arm, shape, lambda arms: self._replace(place, arms), self)
+            ArmDialog(arm, self.lab.data.dataset, lambda arms: self._replace(place, arms), self)
 
         self._importing.start(import_methods, open_dialog, self.lab.fail)
 
@@ -82,39 +92,47 @@ class ArmList(LabView):
 
 
 class ArmDialog(FormDialog):
-    """Each combination of the chosen selectors, tuners and classifiers becomes an arm."""
+    """Each combination of the chosen features, selectors, tuners and classifiers is an arm."""
 
     def __init__(
         self,
         arm: Arm,
-        tensor_shape: tuple[int, ...] | None,
+        dataset: Dataset | None,
         on_built: Callable[[list[Arm]], None],
         parent: QWidget,
     ) -> None:
-        self._arm, self._tensor_shape = arm, tensor_shape
+        self._arm, self._tensor_shape = arm, dataset.tensor_shape if dataset else None
+        self.inputs = InputChooser(arm, dataset)
         self.choosers = [MethodChooser(registry, arm) for registry in REGISTRIES]
         self.name = TextField(arm.label or "", "optional")
         hint = "Hold Ctrl to choose several: each combination becomes an arm. "
         hint += "A parameter that you set is not tuned."
-        rows = [("", framed(row(*self.choosers, spacing=16))), ("Name", self.name)]
+        rows = [
+            ("", framed(row(*((part, 1) for part in (self.inputs, *self.choosers)), spacing=16))),
+            ("Name", self.name),
+        ]
         super().__init__(
             "Arms", hint, rows, "OK", lambda: on_built(self._arms()), self._arms, parent
         )
-        self.resize(820, 640)
+        self.resize(1040, 640)
 
     def _arms(self) -> list[Arm]:
-        combinations = list(product(*(chooser.chosen() for chooser in self.choosers)))
+        combinations = list(
+            product(self.inputs.chosen(), product(*(each.chosen() for each in self.choosers)))
+        )
         if not combinations:
             raise InputError("Choose one or more from each list.")
         arms, old, typed = [], self._arm, self.name.value()
         if len(combinations) > 1 and typed not in ("", old.label):
             raise InputError(f"One name cannot serve {len(combinations)} arms. Leave it empty.")
-        for combination in combinations:
-            fields: Parameters = {"label": None}
+        recipe = self.inputs.recipe.value()
+        shape = load_recipe(recipe).tensor_shape if recipe else self._tensor_shape
+        for columns, combination in combinations:
+            fields: Parameters = {"label": None, "columns": columns, "recipe": recipe}
             for registry, (name, values) in zip(REGISTRIES, combination, strict=True):
                 fields |= {registry.kind: name, f"{registry.kind}_parameters": values}
             arm = old.model_copy(update=fields)
-            check_arm(arm, self._tensor_shape)
+            check_arm(arm, shape)
             settings = [f"{k} {v}" for _, values in combination for k, v in values.items()]
             label = f"{arm.name} ({', '.join(settings)})" if settings else None
             # A name that was not retyped describes the old arm, and would mislabel a new one.
@@ -123,6 +141,35 @@ class ArmDialog(FormDialog):
                 label = typed
             arms.append(arm.model_copy(update={"label": label}))
         return arms
+
+
+class InputChooser(QWidget):
+    """The groups of features that an arm can take, above the recipe that measures them."""
+
+    def __init__(self, arm: Arm, dataset: Dataset | None) -> None:
+        super().__init__()
+        has_clinical = bool(dataset and dataset.description.columns.clinical)
+        groups = [*COLUMN_GROUPS * has_clinical, *(feature_families(dataset) if dataset else ())]
+        self._groups: dict[str, tuple[str, ...]] = {"all": ()} | {n: (n,) for n in groups}
+        own = "+".join(arm.columns) or "all"
+        self._groups[own] = arm.columns
+        self.list = _list()
+        self.list.setFixedHeight(240)
+        _fill(self.list, [(name, _GROUP_TIPS.get(name, "")) for name in self._groups])
+        self.list.setCurrentRow(list(self._groups).index(own))
+        self.recipe = Choice({name: load_recipe(name).summary for name in recipe_names()})
+        self.recipe.insertItem(0, "the study's", None)
+        self.recipe.offer_file("from a file…", "Choose a recipe")
+        self.recipe.put(arm.recipe)
+        fields = form(("Recipe", self.recipe, "The arm's own, in place of the study's."))
+        fields.setRowVisible(self.recipe, not dataset or bool(dataset.description.recipe))
+        hint = "Give columns the role “clinical feature” in the Data tab to compare with them."
+        below = Label("" if has_clinical else hint, "muted", wrap=True)
+        self.setLayout(column(Label("Features", "heading"), self.list, fields, below, STRETCH))
+
+    def chosen(self) -> list[tuple[str, ...]]:
+        items = sorted(self.list.selectedItems(), key=self.list.row)
+        return [self._groups[item.text()] for item in items]
 
 
 class MethodChooser(QWidget):

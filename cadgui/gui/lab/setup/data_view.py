@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from cadgui.data.cases import CaseList
 from cadgui.gui.lab.controller import LabController
+from cadgui.gui.lab.setup.columns_panel import ColumnsPanel
 from cadgui.gui.lab.setup.contact_sheet import ContactSheet
 from cadgui.gui.lab.setup.findings import Findings
 from cadgui.gui.lab.setup.roles_form import RolesForm
@@ -16,7 +17,7 @@ from cadgui.gui.widgets import STRETCH, Banner, button, column, row, scrolling
 from cadgui.gui.widgets.table import Cell, Index, Table, number
 from cadgui.study.dataset import Dataset
 
-_ROWS_SHOWN, _FEATURES_SHOWN, _COLUMNS_SHOWN = 200, 6, 500
+_ROWS_SHOWN, _FEATURES_SHOWN = 200, 6
 _SAVED = (
     "The counts, columns and audit are those saved with the study. "
     "The cases are listed from the data as it is now."
@@ -31,7 +32,7 @@ class DataView(LabView):
         self.problem = Banner()
         self.roles = RolesForm(lambda roles: lab.edit_plan(roles=roles))
         self.findings = Findings()
-        self.sheet, self.rows, self.columns = ContactSheet(), Table(), Table()
+        self.sheet, self.rows, self.column_panel = ContactSheet(), Table(), ColumnsPanel(lab)
         self.sheet.activated.connect(self._open_case)
         self._cases = QStackedWidget()
         self._cases.addWidget(self.rows)
@@ -40,7 +41,7 @@ class DataView(LabView):
         self.show_all.hide()
         self.tabs = QTabWidget()
         self.tabs.addTab(self._cases, "Cases")
-        self.tabs.addTab(self.columns, "Columns")
+        self.tabs.addTab(self.column_panel, "Columns")
         self.tabs.setCornerWidget(self.show_all)
 
         side = column(self.problem, self.roles, self.findings, STRETCH, spacing=12)
@@ -51,30 +52,30 @@ class DataView(LabView):
         data, roles = self.lab.data, self.lab.plan.roles
         self.problem.tell(data.problem, "warning" if data.dataset else "error")
         self.roles.display(roles, data.preview, data.dataset.classes if data.dataset else ())
-        self.roles.setEnabled(not self.lab.running)
+        for part in (self.roles, self.column_panel):
+            part.setEnabled(not self.lab.running)
         if (data.preview, data.dataset) == (self._preview, self._dataset):
             return
         fresh = data.preview is not self._preview
         self._preview, self._dataset = data.preview, data.dataset
         self._show_findings()
+        stays = self.tabs.currentIndex() == 1 and bool(roles.table or any(roles.named))
         self._show_cases(None, fresh)
         self._show_columns()
+        if stays:
+            self.tabs.setCurrentIndex(1)
 
     def _show_columns(self) -> None:
-        """The columns that are not features come first, each with the reason."""
         roles = self._preview.column_roles
         if self._dataset and not (described := self._dataset.description).recipe:
-            roles = described.column_roles | dict.fromkeys(described.feature_names, "feature")
-        used = sorted(roles.items(), key=lambda pair: pair[1] == "feature")
-        features = sum(role == "feature" for _, role in used)
+            measured = described.feature_names[: len(described.measured_with("")[1])]
+            roles = described.column_roles | dict.fromkeys(measured, "feature")
+        features = sum(role.startswith(("feature", "clinical")) for role in roles.values())
         self.tabs.setTabText(
-            1, "Columns" + f" ({features:,} of {len(used):,} are features)" * bool(features)
+            1, "Columns" + f" ({features:,} of {len(roles):,} are features)" * bool(features)
         )
-        rows = [[Cell(name), Cell(role)] for name, role in used[:_COLUMNS_SHOWN]]
-        if (more := len(used) - _COLUMNS_SHOWN) > 0:
-            rows.append([Cell(f"and {more:,} more", colour="muted"), Cell("")])
-        self.columns.fill(["Column", "Role"], rows)
-        self.tabs.setTabVisible(1, bool(used))
+        self.column_panel.display(roles)
+        self.tabs.setTabVisible(1, bool(roles))
 
     def _show_findings(self) -> None:
         data = self._preview.data

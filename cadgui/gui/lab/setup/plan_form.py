@@ -33,6 +33,8 @@ _SETTINGS = {
     "evaluations": ("Evaluations", "Each selector's budget in each fold."),
     "folds": ("Folds", "Each patient is held out in one of them."),
     "repeats": ("Repeats", "Each repeat draws new folds, with its own seed."),
+    "icc": ("Least ICC", "Drop features that change with the outline. 0.75 is usual."),
+    "redundancy": ("Most correlation", "Drop features that repeat another. 0.9 is usual."),
     "tuner_evaluations": ("Tuner budget", "Evaluations for each tuner in each fold."),
     "inner_folds": ("Inner folds", "A search scores its candidates on these."),
     "cost": ("Cost", "What the searches minimise."),
@@ -44,6 +46,10 @@ _SETTINGS = {
     "credit": ("Data credit", "For the report and the model's card."),
 }
 _SHOWN_ELSEWHERE = {"format", "summary", "data", "roles", "search", "arms"}
+_TARGET_TIP = (
+    "The sensitivity to aim at, such as 0.9. Each fold's threshold is set on its training cases. "
+    "A click on the ROC curve sets it too."
+)
 
 
 class PlanForm(LabView):
@@ -83,6 +89,18 @@ class PlanForm(LabView):
             folds=NumberField(2, 2, 1000),
             repeats=NumberField(1, 1, 1000),
         )
+        self._icc = NumberField(0, 0, 0.99, decimals=EXACT, step=0.05, zero="off")
+        self.target = NumberField(0, 0, 1, decimals=EXACT, step=0.05, zero="no target")
+        self.target.edited.connect(
+            lambda: lab.edit_plan(decision=self.target.value() or "balanced")
+        )
+        self._steps = form(
+            *self._rows(
+                icc=self._icc,
+                redundancy=NumberField(0, 0, 0.99, decimals=EXACT, step=0.05, zero="off"),
+            ),
+            ("Sensitivity", self.target, _TARGET_TIP),
+        )
         self._options = form(
             *self._rows(
                 tuner_evaluations=NumberField(0, 0, 10**6, step=50, zero="automatic"),
@@ -102,8 +120,13 @@ class PlanForm(LabView):
         self.options = framed(self._options)
         self.options.hide()
         arms = column(Label("Arms to compare", "heading"), self.arms)
-        rest = column(Label("Budget", "heading"), form(*budget), self.more, self.options)
-        self.setLayout(column(self._top, arms, rest, self.unlisted, self.warning, spacing=14))
+        rest = column(Label("Budget", "heading"), form(*budget))
+        steps = column(
+            Label("Filters and threshold", "heading"), self._steps, self.more, self.options
+        )
+        self.setLayout(
+            column(self._top, arms, rest, steps, self.unlisted, self.warning, spacing=14)
+        )
         for field in self.findChildren(NumberField):
             field.editingFinished.connect(self.accepts_its_fields)
 
@@ -124,12 +147,20 @@ class PlanForm(LabView):
         values = dict(plan) | dict(plan.search)
         for name, field in self.fields.items():
             field.follow(values[name])
+        has_target = not isinstance(plan.decision, str)
+        self.target.follow(plan.decision if has_target else None)
+        self._steps.setRowVisible(self._icc, self.lab.data.has_images or bool(plan.icc))
         self.preset.setCurrentIndex(self.preset.findData(self.lab.preset))
         self._top.setRowVisible(self._recipe, self.lab.data.has_images)
         self._options.setRowVisible(self._weight, plan.search.cost == "weighted")
         self.warning.warn(OPTIMISTIC_NOTICE if plan.optimistic else "")
         usual = dict(StudyPlan()) | dict(SearchSettings())
-        unlisted = values.keys() - self.fields.keys() - _SHOWN_ELSEWHERE
+        unlisted = (
+            values.keys()
+            - self.fields.keys()
+            - _SHOWN_ELSEWHERE
+            - ({"decision"} if has_target else set())
+        )
         odd = [
             f"{name} = {values[name]}" for name in sorted(unlisted) if values[name] != usual[name]
         ]

@@ -1,7 +1,8 @@
-"""Which columns are the label and the patient, and which class is the positive one."""
+"""The label, the positive class, the patient, and a second table of columns."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
@@ -20,11 +21,17 @@ class RolesForm(QWidget):
         self._shown: object = None
         self.label, self.patient, self.positive = Choice(), Choice(), Choice()
         self.pattern = TextField(hint=r"optional, such as ^\d{6}")
+        self.table = Choice()
         rows = (
             ("Label", self.label, "The column that holds each case's class."),
             ("Positive class", self.positive, "The class that sensitivity is about."),
             ("Patient", self.patient, "Cases of one patient are kept in one fold."),
             ("Patient pattern", self.pattern, "A regular expression that cuts out the ID."),
+            (
+                "Second table",
+                self.table,
+                "Further columns, such as clinical data, joined on an ID.",
+            ),
         )
         self.setLayout(form(*rows, on_edited=self._read_fields))
 
@@ -43,6 +50,9 @@ class RolesForm(QWidget):
         self.label.offer_file("from another table…", "Choose a table of IDs and labels")
         _offer(self.patient, patient, columns, roles.patient)
         _offer(self.positive, _evidently_positive(classes or labels), labels, roles.positive)
+        _offer(self.table, "none", [], roles.table and str(roles.table))
+        self.table.setItemText(0, "none")
+        self.table.offer_file("from a file…", "Choose a table with the cases' IDs")
         self.pattern.follow(roles.patient_pattern or "")
 
     def _read_fields(self) -> None:
@@ -52,6 +62,7 @@ class RolesForm(QWidget):
             "patient": self.patient.value(),
             "positive": self.positive.value() if label == self._roles.label else None,
             "patient_pattern": self.pattern.value() or None,
+            "table": self.table.value() and Path(self.table.value()),
         }
         roles = self._roles.model_copy(update=fields)
         if roles != self._roles:

@@ -102,10 +102,18 @@ class RunBar(LabView):
 
     def _run_title(self) -> str:
         lab = self.lab
+        if lab.retargets:
+            return "Apply the new target"
         if not lab.resumable:
             return "Run as a new study" if lab.study else "Run"
         if added := len(lab.plan.arms) - len(lab.resumable.plan.arms):
             return "Run the new arm" if added == 1 else f"Run the {added} new arms"
+        if (
+            lab.resumable.written_up
+            and lab.plan.roles != lab.resumable.plan.roles
+            and not lab.finished
+        ):
+            return "Update the results"
         return "Finished" if lab.finished else "Resume"
 
     def _status(self, progress: Progress | None) -> str:
