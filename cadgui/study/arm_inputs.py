@@ -1,5 +1,6 @@
 """What one arm learns from: its recipe and columns, filtered and harmonised on training rows."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -14,6 +15,11 @@ from cadgui.phrases import listed
 from cadgui.study.dataset import Dataset
 from cadgui.study.plan import CLINICAL, COMBINED, RADIOMIC, StudyPlan
 
+_IBSI_TAGS = {
+    "morphology": "morph", "intensity": "stat", "histogram": "ih", "glcm": "cm", "glrlm": "rlm",
+    "glszm": "szm", "gldzm": "dzm", "ngtdm": "ngt", "ngldm": "ngl",
+}  # fmt: skip
+"""The families whose features' names start with a tag, and not with the family's own name."""
 _NONE_PASSED = "No feature passed the ICC or the redundancy filter, so it was not applied."
 _TENSORS_STAY_WHOLE = (
     "A tensor must stay whole, so the ICC and redundancy filters were not applied."
@@ -162,7 +168,8 @@ def feature_families(dataset: Dataset) -> list[str]:
     about = dataset.description
     names = [about.feature_names[column] for column in about.measured_with("")[1]]
     starts = [name.removeprefix("original_").partition("_")[0] for name in names if "_" in name]
-    return [start for start in dict.fromkeys(starts) if starts.count(start) > 1]
+    families = {tag: family for family, tag in _IBSI_TAGS.items()}
+    return [families.get(start, start) for start, count in Counter(starts).items() if count > 1]
 
 
 def _fits(name: str, wanted: str) -> bool:
@@ -170,4 +177,5 @@ def _fits(name: str, wanted: str) -> bool:
     name, wanted = name.casefold(), wanted.casefold()
     if wanted in (name, name.partition(" = ")[0]) or fnmatchcase(name, wanted):
         return True
-    return " = " not in name and f"_{wanted}_" in f"_{name}_"
+    is_tagged = f"_{_IBSI_TAGS.get(wanted, wanted)}_" in f"_{name}"
+    return " = " not in name and (is_tagged or f"_{wanted}_" in f"_{name}_")

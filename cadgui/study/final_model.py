@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
@@ -44,7 +45,8 @@ def build_model(
     rows, seed = final_rows(plan, dataset)
     pulse = partial(report, Progress(f"Fitting the final model of {arm.name}"))
     pulse()
-    inputs, fitted, predictor = train(arm, plan, dataset, rows, seed, pulse=pulse)
+    with threadpool_limits(1):  # As in the folds, so that a split's model is the one tested.
+        inputs, fitted, predictor = train(arm, plan, dataset, rows, seed, pulse=pulse)
     values = inputs.values(rows)[:, fitted.support]
     scores = fitted.pipeline[-1].class_scores(fitted.pipeline[:-1].transform(inputs.values(rows)))
     expected = predictor.calibration.probabilities(scores)

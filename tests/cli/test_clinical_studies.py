@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import cadgui
 from cadgui.files import write_csv
+from cadgui.study.arm_inputs import ArmInputs
 from cadgui.study.cross_validation import MissingFolds
 from cadgui.study.dataset import prepare
 from cadgui.study.importance import importances
@@ -176,6 +177,8 @@ def test_arms_with_their_own_recipes_and_an_icc_between_two_readers(run, tmp_pat
     assert "needs this case's age" in model.diagnose(image, mask.pixels > 0).reason
     assert model.diagnose(image, mask.pixels > 0, clinical={"Age": 40}).seen
     perturbed = prepare(results.plan.changed(roles={}, arms=[cadgui.Arm()]))
+    texture = ArmInputs.of(cadgui.Arm(columns=["GLCM"]), perturbed).names
+    assert len(texture) > 20 and all(name.startswith("cm_") for name in texture)
     area = perturbed.description.feature_names.index("shape_area_px")
     grown, shrunk = perturbed.retests[:2, :, area]
     assert (grown > perturbed.values[:, area]).all() and (shrunk < perturbed.values[:, area]).all()

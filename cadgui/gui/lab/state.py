@@ -12,6 +12,7 @@ from typing import Self
 from cadgui.data.cases import CaseList
 from cadgui.data.roles import NAMED_ROLES, Roles
 from cadgui.data.tables import FeatureTable
+from cadgui.features.recipes import AUTO
 from cadgui.progress import Progress
 from cadgui.search.driver import Step
 from cadgui.study.cautions import data_cautions, design_cautions
@@ -150,6 +151,8 @@ class LiveStudy:
         """Name what this study had that `plan` and its data do not have."""
         own = self.results.dataset
         was, now = _settings(self.results.plan), _settings(plan)
+        if plan.recipe == AUTO:  # A study records the recipe that this stood for.
+            now["recipe"] = was["recipe"]
         changed = [f"{name} {_in_words(was[name], name)}" for name in was if was[name] != now[name]]
         if not all(arm in plan.arms for arm in self.results.plan.arms):
             changed.append("other arms")

@@ -34,7 +34,7 @@ _SETTINGS = {
     "folds": ("Folds", "Each patient is held out in one of them."),
     "repeats": ("Repeats", "Each repeat draws new folds, with its own seed."),
     "icc": ("Least ICC", "Drop features that change with the outline. 0.75 is usual."),
-    "redundancy": ("Most correlation", "Drop features that repeat another. 0.9 is usual."),
+    "redundancy": ("Redundancy", "Drop features that correlate more with another. 0.9 is usual."),
     "tuner_evaluations": ("Tuner budget", "Evaluations for each tuner in each fold."),
     "inner_folds": ("Inner folds", "A search scores its candidates on these."),
     "cost": ("Cost", "What the searches minimise."),
