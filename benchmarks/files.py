@@ -58,10 +58,10 @@ def write_dicom(path: Path, values: Array, modality: str, packed: bool = False) 
     return path
 
 
-def write_series(folder: Path, slices: int) -> Path:
-    """A CT series of 256×256 slices."""
+def write_series(folder: Path, slices: int, side: int = 256) -> Path:
+    """A CT series of square slices."""
     folder.mkdir()
-    dataset = _dataset(texture(256, 256), "CT")
+    dataset = _dataset(texture(side, side), "CT")
     dataset.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
     for i in range(slices):
         dataset.SOPInstanceUID = uid.generate_uid()

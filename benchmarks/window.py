@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import median
 
 from joblib.externals.loky import get_reusable_executor
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEventLoop, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from benchmarks.commands import run_cadgui
 from benchmarks.driving import drive, idle, wait
@@ -22,6 +22,7 @@ from benchmarks.rows import Comparison, duration
 from cadgui.data.sources import read_cases
 from cadgui.gui.window import LAB, MainWindow
 from cadgui.imaging.roi import Roi
+from cadgui.review.records import Outline
 from cadgui.workflows.warm_up import warm_up
 
 Rows = Iterator[Comparison]
@@ -39,6 +40,7 @@ def responsiveness(setup: Setup) -> Rows:
     def script(window: MainWindow) -> None:
         rows.extend(_ultrasound(window, setup))
         rows.extend(_mammogram(window, setup, model))
+        rows.extend(three_planes(window, setup.folder))
         rows.extend(_study(window, setup))
 
     drive(script)
@@ -101,6 +103,32 @@ def _mammogram(window: MainWindow, setup: Setup, model: Path) -> Rows:
         QTest.mouseRelease(pane, Qt.MouseButton[button])
         note = f"{60 / seconds:.0f} fps in {pane.width()}×{pane.height()}"
         yield Comparison(f"{work}, a frame of 4096×3328", seconds / 60, limit=1 / 60, note=note)
+
+
+def three_planes(
+    window: MainWindow, folder: Path, clock: Callable[[], float] = time.perf_counter
+) -> Rows:
+    """Each step ends with all three panes repainted, and an outline is in all of them."""
+    review, viewer = window.review, window.review.viewer
+    review.open_paths([write_series(folder / "long series", 500, 512)])
+    wait(lambda: viewer.planes.panes[0].scene and viewer.pane.shown.image.shape[0] == 500)
+    disc = Roi.from_mask(Roi.ellipse((180, 180, 330, 330)).mask((512, 512)))
+    slices = dict.fromkeys(range(200, 340), disc)
+    review.session.revise(Outline("Organ", 0, disc).with_slices(slices, 250))
+    wait(lambda: review.session.current.lesion.result)
+    for name, pane in zip(
+        ("axial", "coronal", "sagittal"), (viewer.pane, *viewer.planes.panes), strict=True
+    ):
+        start = clock()
+        for _ in range(60):
+            wanted = pane.shown.frame.index + 1
+            pane.scrolled.emit(1)
+            while pane.shown.frame.index != wanted:
+                QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+            viewer.repaint()
+        seconds = (clock() - start) / 60
+        note = f"{1 / seconds:.0f} fps in three planes"
+        yield Comparison(f"Scroll, {name}, of 500×512×512", seconds, limit=1 / 60, note=note)
 
 
 def _study(window: MainWindow, setup: Setup) -> Rows:

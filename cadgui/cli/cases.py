@@ -83,12 +83,15 @@ def segment(
     refine: Annotated[
         bool, Option("--refine", help="Find the lesion inside each mask that has no box.")
     ] = False,
+    volume: Annotated[
+        bool, Option("--volume", help="Grow each box through the slices, and write NIfTI.")
+    ] = False,
 ) -> None:
     """Outline each box, or a thermogram's breasts. Writes masks and a manifest."""
     from cadgui.workflows.segment import MANIFEST, segment
 
     with status_line() as report:
-        summary = segment(data, out, refine, report)
+        summary = segment(data, out, refine, report, volume)
     _finish(summary, out / MANIFEST)
 
 

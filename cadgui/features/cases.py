@@ -28,7 +28,7 @@ def load_for(case: Case, recipe: Recipe | None) -> OutlinedImage:
         except InputError:
             if label != 1:  # The default also stands for a mask's only region, such as 255.
                 raise
-    return load_outlined(case)
+    return load_outlined(case, volume=bool(recipe and recipe.is_3d))
 
 
 def measured_part(loaded: OutlinedImage, recipe: Recipe | None) -> tuple[Image, Mask | None]:

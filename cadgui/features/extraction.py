@@ -55,6 +55,8 @@ def feature_names(recipe: Recipe | str | Path) -> list[str]:
     rows, columns = np.mgrid[:96, :96]
     pattern = 30.0 + (rows * columns) % 7 * (recipe.bin_width or 1)
     mask = np.hypot(rows - 48, abs(columns - 47.5) - 20) < 18
+    if recipe.checks_hu:
+        pattern[~mask] = -800
     if recipe.is_3d:
         pattern, mask = np.array([pattern] * 2), np.array([mask] * 2)
     image = Image(pattern, recipe.unit or GREY, (1, 1, 1) if recipe.is_3d else None)

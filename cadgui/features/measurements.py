@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cadgui.arrays import Mask
 from cadgui.features.families.shape import convex_hull, longest_chord
 from cadgui.features.region import Region, measured_region
@@ -20,6 +22,11 @@ class Measurements:
     mean: float
     sd: float
     unit: str
+    volume: float | None = None
+    """In mm³, of an outline that spans slices. Its area and diameters are its slices' greatest."""
+    perpendicular_diameter: float | None = None
+    """Its width at right angles to the longest diameter, on the same slice."""
+    extent_across_slices: float | None = None
 
     @property
     def size_category(self) -> str | None:
@@ -31,17 +38,27 @@ class Measurements:
 
     def in_words(self, breast_cancer: bool = False) -> list[tuple[str, str]]:
         """(label, text) pairs, with the T category only for a `breast_cancer`."""
-        scaled = self.length_unit == "mm"
         sign = _UNIT_SIGNS.get(self.unit, f" {self.unit}")
         pairs = [
             ("Longest diameter", f"{self.longest_diameter:.1f} {self.length_unit}"),
-            ("Area", f"{self.area:,.1f} mm²" if scaled else f"{self.area:,.0f} px"),
+            *self._sizes_in_words(),
             ("Mean value", f"{self.mean:.1f} ± {self.sd:.1f}{sign}"),
         ]
         if breast_cancer and (category := self.size_category):
             text = f"{category} (breast: {_SIZE_LIMITS[category]}), not a stage"
             pairs.append(("Size category", text))
         return pairs
+
+    def _sizes_in_words(self) -> list[tuple[str, str]]:
+        if self.volume is None:
+            scaled = self.length_unit == "mm"
+            return [("Area", f"{self.area:,.1f} mm²" if scaled else f"{self.area:,.0f} px")]
+        volume = f"{self.volume:.0f} mm³" if self.volume < 1000 else f"{self.volume / 1000:,.1f} mL"
+        return [
+            ("Perpendicular", f"{self.perpendicular_diameter:.1f} mm"),
+            ("Across slices", f"{self.extent_across_slices:.1f} mm"),
+            ("Volume", volume),
+        ]
 
 
 def measure(image: Image, mask: Mask) -> Measurements:
@@ -56,3 +73,32 @@ def measure(image: Image, mask: Mask) -> Measurements:
         sd=float(region.values.std()),
         unit=image.unit,
     )
+
+
+def measure_volume(image: Image, mask: Mask) -> Measurements:
+    """Of a (frames, rows, columns) outline. The volume counts whole voxels."""
+    region, outline = measured_region(image, mask), Region(image, mask)
+    slice_mm, row_mm, column_mm = outline.spacing
+    longest, perpendicular = slice_diameters(outline.inside, (row_mm, column_mm))
+    areas = outline.inside.sum(axis=(1, 2)) * row_mm * column_mm
+    return Measurements(
+        area=float(areas.max()),
+        longest_diameter=longest,
+        length_unit="mm",
+        mean=float(region.values.mean()),
+        sd=float(region.values.std()),
+        unit=image.unit,
+        volume=float(areas.sum() * slice_mm),
+        perpendicular_diameter=perpendicular,
+        extent_across_slices=len(areas) * slice_mm,
+    )
+
+
+def slice_diameters(mask: Mask, spacing: tuple[float, float]) -> tuple[float, float]:
+    """The longest diameter within any slice, and that slice's width at right angles to it."""
+    hulls = (convex_hull(plane) for plane in mask if plane.any())
+    corners = max(hulls, key=lambda hull: longest_chord(hull, spacing)) * spacing[::-1]
+    chords = (corners - corners[:, None]).reshape(-1, 2)
+    x, y = chords[np.hypot(*chords.T).argmax()]
+    longest = float(np.hypot(x, y))
+    return longest, float(np.ptp(corners @ (-y, x)) / longest)

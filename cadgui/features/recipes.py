@@ -154,6 +154,11 @@ class Recipe(BaseModel):
         return [family for family in self.families if family in NETWORKS]
 
     @property
+    def checks_hu(self) -> bool:
+        """Whether a family of it tells from the values themselves that they are Hounsfield's."""
+        return any("checks HU" in FAMILIES[family].tags for family in self.families)
+
+    @property
     def tensor_shape(self) -> tuple[int, ...] | None:
         """The shape that a row of features folds into, where it is one flattened tensor."""
         if list(self.families) != ["tensor"] or self.families["tensor"].keep:

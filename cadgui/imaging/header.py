@@ -55,6 +55,8 @@ class Header:
     slice_mm: float | None = None
     """The distance between the frames of a volume that has no `planes`."""
     frame_of_reference: str = ""
+    thickness_mm: float | None = None
+    """A slice's own thickness, which may differ from the distance between slices."""
 
     def of_frame(self, index: int) -> "Header":
         one = slice(index, index + 1)

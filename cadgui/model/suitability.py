@@ -7,12 +7,15 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
 from cadgui.features.recipes import Recipe
-from cadgui.imaging.image import UNSTATED_MODALITIES, Image
+from cadgui.imaging.image import GREY, UNSTATED_MODALITIES, Image
+from cadgui.imaging.roi import Box
+from cadgui.imaging.voxels import voxel_size
 from cadgui.model.card import Card
 from cadgui.segment.lesion_network import conviction
 from cadgui.segment.modality import modality_of
 from cadgui.segment.organ import other_organ
 from cadgui.segment.speckle import is_ultrasound
+from cadgui.segment.volume.nodule import is_in_lung
 
 NO_MASS = "The model sees no convincing mass in this outline. That does not show that it is normal."
 _READS = {"usnet": ("US", "ultrasound scans"), "mgnet": ("MG", "mammograms")}
@@ -30,7 +33,8 @@ def check_image(card: Card, recipe: Recipe | None, image: Image) -> None:
             f"The model {card.name} is for {' or '.join(card.modalities)} images, and this one "
             f"is {image.modality}. Choose another model."
         )
-    if image.unit != card.unit:
+    is_unstated_hu = image.unit == GREY and recipe is not None and recipe.checks_hu
+    if image.unit != card.unit and not is_unstated_hu:
         raise CannotAssess(
             f"The model {card.name} needs values in {card.unit}, and this image is in "
             f"{image.unit}. Open a file with those values, or choose another model."
@@ -57,6 +61,11 @@ def image_doubt(recipe: Recipe, frame: Image) -> str:
     """As `modality_doubt`, and for a scan of another organ. A reader can overrule both."""
     doubt = modality_doubt(recipe, frame)
     return doubt or (other_organ(frame) if "usnet" in recipe.networks else "")
+
+
+def suits_place(recipe: Recipe, image: Image, frame: int, box: Box) -> bool:
+    """Whether the recipe is for what lies in this box of a volume."""
+    return "nodule" not in recipe.families or is_in_lung(image, voxel_size(image), frame, box)
 
 
 def mass_doubt(features: Mapping[str, float]) -> str:

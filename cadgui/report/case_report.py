@@ -68,7 +68,7 @@ def _lesion(
     result = lesion.result or Result()
     title = "Assessment"
     if outline:
-        title = f"{outline.name}, slice {outline.frame + 1}" if several_frames else outline.name
+        title = f"{outline.name}, {outline.place}" if several_frames else outline.name
     unaided = reading.unaided and f"Before seeing the model: {reading.unaided}"
     views = [("Reader", reading.verdict or "no opinion", unaided)]
     if risk := lesion.risk:

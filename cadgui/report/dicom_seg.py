@@ -12,6 +12,7 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from cadgui import __version__
+from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.files import replacing
 from cadgui.imaging.dicom.datasets import frame_count, frame_group, number, read_dataset, text
@@ -30,7 +31,7 @@ _LESION_WORDS = re.compile(r"lesion|tumou?r|\bmass|nodule|\bcyst|cancer|carcinom
 
 
 def write_seg(path: Path, image: Image, lesions: Sequence[Outline]) -> None:
-    """Write one binary segment per lesion, each tied to the frame that it was drawn on.
+    """Write one binary segment per lesion, with each of its slices tied to that frame.
 
     highdicom takes only parallel slices at distinct positions, which cine loops, phases and
     localisers are not. So it gets stand-ins, whose references and geometry are then replaced.
@@ -40,19 +41,15 @@ def write_seg(path: Path, image: Image, lesions: Sequence[Outline]) -> None:
         raise InputError("A DICOM SEG must refer to a DICOM image. Export this mask as PNG.")
     if not lesions:
         raise InputError("There is no outline to export. Draw one first.")
-    frames = sorted({lesion.frame for lesion in lesions})
+    frames = sorted({frame for lesion in lesions for frame in lesion.slices})
     # Some anonymisers empty the UIDs, and then only the position ties a SEG to its image.
     is_named = all(header.instances[frame][0] for frame in frames)
     if not is_named and (header.planes is None or not header.frame_of_reference):
         raise InputError("The image has no UID or position for a SEG to refer to. Export a PNG.")
-    masks = np.zeros((len(frames), *image.shape[1:], len(lesions)), np.uint8)
-    for index, lesion in enumerate(lesions):
-        masks[frames.index(lesion.frame), ..., index] = lesion.roi.mask(image.shape)
-
     source = read_dataset(header.files[frames[0]], pixels=False)
     seg = hd.seg.Segmentation(
         _stand_ins(source, frames),
-        masks,
+        _masks(lesions, frames, image.shape[1:]),
         "BINARY",
         [_segment(index, lesion) for index, lesion in enumerate(lesions, 1)],
         series_instance_uid=uid.generate_uid(prefix=None),
@@ -75,6 +72,26 @@ def write_seg(path: Path, image: Image, lesions: Sequence[Outline]) -> None:
     _set_geometry(seg, source, header, drawn_on)
     with replacing(path) as draft:
         seg.save_as(draft)
+
+
+def _masks(lesions: Sequence[Outline], frames: list[int], shape: tuple[int, int]) -> Array:
+    """A label map or, only if some lesions overlap, the much larger array with a plane for each."""
+    parts = [
+        (frames.index(frame), index, roi)
+        for index, lesion in enumerate(lesions)
+        for frame, roi in lesion.slices.items()
+    ]
+    labels = np.zeros((len(frames), *shape), np.min_scalar_type(len(lesions)))
+    for place, index, roi in parts:
+        if labels[place][mask := roi.mask(shape)].any():
+            break
+        labels[place][mask] = index + 1
+    else:
+        return labels
+    masks = np.zeros((*labels.shape, len(lesions)), np.uint8)
+    for place, index, roi in parts:
+        masks[place, ..., index] = roi.mask(shape)
+    return masks
 
 
 def _segment(index: int, lesion: Outline) -> hd.seg.SegmentDescription:

@@ -13,14 +13,16 @@ from typing import TYPE_CHECKING
 from cadgui import __version__
 from cadgui.arrays import Mask
 from cadgui.errors import CannotAssess, InputError
-from cadgui.features.measurements import measure
+from cadgui.features.measurements import measure, measure_volume
 from cadgui.imaging.image import Image
+from cadgui.imaging.voxels import is_volume
 from cadgui.model.assessment import Assessment
 from cadgui.model.risk import assumed_prevalence, modality_caveat
 from cadgui.model.shipped import model_path, shipped_models
+from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import DisplayFrame
-from cadgui.review.editing import is_clipped
+from cadgui.review.editing import extent, is_clipped, skipped_slices
 from cadgui.review.opening import open_case
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import CaseReview, Content, Lesion, Outline, Result, StoredCase
@@ -28,6 +30,7 @@ from cadgui.review.thermography import compare_with_mirror, is_thermogram
 from cadgui.segment.regions import REGIONS
 
 if TYPE_CHECKING:
+    from cadgui.features.recipes import Recipe
     from cadgui.model.model import Model
 
 DEMO = "demo"
@@ -152,8 +155,11 @@ def _result(outline: Outline | None, content: Content, models: CandidateModels) 
 def _image_result(outline: Outline | None, image: Image, models: CandidateModels) -> Result:
     frame = image.frame(outline.frame) if outline else DisplayFrame.nearest(image, 0).image
     mask = outline.roi.mask(frame.shape) if outline else None
+    whole = outline.mask(image.shape) if outline and is_volume(image) else None
 
     def suits(model: Model) -> bool | None:
+        if model.recipe and model.recipe.is_3d and not _suits_volume(model.recipe, image, outline):
+            return False
         region = model.recipe and model.recipe.region
         if outline and region in OUTLINE_KINDS and region != outline.kind:
             return False
@@ -164,23 +170,51 @@ def _image_result(outline: Outline | None, image: Image, models: CandidateModels
     def ask(model: Model) -> Assessment | None:
         needs_none = model.recipe and REGIONS[model.recipe.region].ignores_outline
         answers = outline or (needs_none and image.shape[0] == 1) or not model.suits(frame)
+        if answers and model.recipe and model.recipe.is_3d:
+            return model.diagnose(image, mask if whole is None else whole)
         return model.diagnose(frame, mask) if answers else None
 
     result = _consult(models, suits, ask, frame.modality)
     is_breast = frame.modality == "MG" or result.prevalence is not None
     result = replace(result, notes=frame.notes, is_breast=is_breast)
-    return _measured(result, outline, frame, mask) if outline and mask is not None else result
+    if not outline or mask is None:
+        return result
+    result = replace(result, caveats=(*result.caveats, *_slices_caveat(result, outline)))
+    if outline.other_slices and whole is not None:
+        return _measured(result, outline, image, whole)
+    return _measured(result, outline, frame, mask)
 
 
-def _measured(result: Result, outline: Outline, frame: Image, mask: Mask) -> Result:
+def _suits_volume(recipe: Recipe, image: Image, outline: Outline | None) -> bool:
+    from cadgui.model.suitability import suits_place
+
+    if not (outline and is_volume(image)):
+        return is_volume(image)
+    return suits_place(recipe, image, outline.frame, extent(outline.roi, image.shape))
+
+
+def _slices_caveat(result: Result, outline: Outline) -> list[str]:
+    """What the model made of an outline that has other dimensions than it measures."""
+    recipe = open_model(result.model_source).recipe if result.accepted else None
+    if not recipe or recipe.is_3d == bool(outline.other_slices):
+        return []
+    if recipe.is_3d:
+        return ["The model measures volumes, and took this one slice for the whole lesion."]
+    return [f"The model measures one slice, and was given the largest: {outline.frame + 1}."]
+
+
+def _measured(result: Result, outline: Outline, image: Image, mask: Mask) -> Result:
     kind, notes = OUTLINE_KINDS.get(outline.kind), list(result.notes)
-    if is_clipped(outline.roi, frame.shape):
+    if skipped := skipped_slices(outline):
+        notes.append(f"The outline skips {counted(skipped, 'slice')}, which its volume leaves out.")
+    if any(is_clipped(roi, image.shape) for roi in outline.slices.values()):
         notes.append("Part of the outline lies outside the image, and is not measured.")
     try:
         if not kind:
-            result = replace(result, measurements=measure(frame, mask))
-        if is_thermogram(frame):
-            sides = (kind.compare_sides if kind else compare_with_mirror)(frame, mask)
+            measurements = (measure_volume if mask.ndim == 3 else measure)(image, mask)
+            result = replace(result, measurements=measurements)
+        if mask.ndim == 2 and is_thermogram(image):
+            sides = (kind.compare_sides if kind else compare_with_mirror)(image, mask)
             result, notes = replace(result, asymmetry=sides), [*notes, sides.note]
     except CannotAssess as refusal:
         notes.append(f"Some measurements are missing. {refusal}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cadgui.data.cases import ImageCalibration
 from cadgui.imaging.thermal.conversion import Conversion
-from cadgui.review.editing import dice, same_place
+from cadgui.review.editing import same_pixels, same_place
 from cadgui.review.history import History
 from cadgui.review.records import DETECTED, Imported, Outline, Reading, StoredCase, free_name
 
@@ -59,7 +59,7 @@ def correct_outlines(history: History, again: Imported) -> Iterator[str]:
     for old, new in _paired(history.imported(), again):
         lesion_id = old.lesion_id if old else new and _holder(history, new)
         now, label = live.get(lesion_id or 0), new.label if new else ""
-        has_changed = old and not (new and (old.frame, old.roi) == (new.frame, new.roi))
+        has_changed = old and not (new and old.slices == new.slices)
         if new and (not lesion_id or (has_changed and not now)):
             history.record(replace(new, name=free_name(history.outlines(), new.name)))
         if not now:
@@ -72,7 +72,7 @@ def correct_outlines(history: History, again: Imported) -> Iterator[str]:
         if not (old and has_changed):
             continue
         # Of what the first release stored, only a label shows that an outline was imported.
-        is_readers = now.roi != old.roi or not (old.source or old.label)
+        is_readers = now.slices != old.slices or not (old.source or old.label)
         if is_readers or (not new and history.reading(now.lesion_id) != Reading()):
             yield KEPT_OUTLINE
         else:
@@ -88,8 +88,8 @@ def are_readers_own(history: History, outlines: Sequence[Outline]) -> bool:
 
 def _holder(history: History, outline: Outline) -> int:
     """Return the lesion that the reader has outlined with these very pixels, or 0."""
-    drawn = (it for it in history.outlines() if it.frame == outline.frame and not it.source)
-    same = (it.lesion_id for it in drawn if dice(it.roi, outline.roi) == 1)
+    drawn = (it for it in history.outlines() if not it.source)
+    same = (it.lesion_id for it in drawn if same_pixels(it, outline))
     return next(same, 0) or history.holder(outline)
 
 
@@ -105,7 +105,7 @@ def _paired(
         return bool(again.case.manifest or old.source == new.source) and same_place(old, new)
 
     rules: tuple[Callable[[Outline, Outline], bool], ...] = (
-        lambda old, new: (old.frame, old.roi) == (new.frame, new.roi),
+        lambda old, new: old.slices == new.slices,
         corrects,
     )
     left = list(earlier)

@@ -30,8 +30,9 @@ def extent(roi: Roi, shape: tuple[int, ...]) -> Box:
     return x0, y0, x1, y1
 
 
-def is_empty(roi: Roi, shape: tuple[int, ...]) -> bool:
-    return not _within(roi, extent(roi, shape)).any()
+def area(roi: Roi, shape: tuple[int, ...]) -> int:
+    """The number of its pixels that lie in the image."""
+    return int(np.count_nonzero(_within(roi, extent(roi, shape))))
 
 
 def overlap(first: Roi, second: Roi, shape: tuple[int, ...]) -> bool:
@@ -46,8 +47,54 @@ def dice(first: Roi, second: Roi) -> float:
 
 def same_place(first: Outline, second: Outline) -> bool:
     """Whether they overlap enough to be two attempts at one lesion."""
-    alike = (first.frame, first.kind) == (second.frame, second.kind)
-    return alike and dice(first.roi, second.roi) >= _LEAST_DICE
+    pairs = ((one.roi, other.on(one.frame)) for one, other in ((first, second), (second, first)))
+    overlaps = (there and dice(roi, there.roi) >= _LEAST_DICE for roi, there in pairs)
+    return first.kind == second.kind and any(overlaps)
+
+
+def same_pixels(first: Outline, second: Outline) -> bool:
+    one, other = first.slices, second.slices
+    return one.keys() == other.keys() and all(dice(one[at], other[at]) == 1 for at in one)
+
+
+def with_mask(outline: Outline, mask: Mask) -> Outline:
+    """Return it with the voxels of a (frames, rows, columns) mask that is not empty."""
+    areas = np.array([np.count_nonzero(plane) for plane in mask])
+    slices = {frame: Roi.from_mask(mask[frame]) for frame in np.flatnonzero(areas).tolist()}
+    return outline.with_slices(slices, int(areas.argmax()))
+
+
+def tidied(outline: Outline, shape: tuple[int, ...]) -> Outline | None:
+    """Return it without its empty slices, and on its largest. None if nothing is left."""
+    slices = outline.slices
+    areas = {at: area(roi, shape) for at, roi in slices.items()}
+    kept = {at: roi for at, roi in slices.items() if areas[at]}
+    return outline.with_slices(kept, max(kept, key=areas.__getitem__)) if kept else None
+
+
+def extended(outline: Outline, frame: int, roi: Roi, reach: float) -> Outline | None:
+    """Return it with `roi` as a new slice, if that continues its nearest, within `reach` frames.
+
+    It does if more than half of the smaller lies over the other.
+    """
+    slices = outline.slices
+    nearest = min(slices, key=lambda at: abs(at - frame))
+    _, old, new = _side_by_side(slices[nearest], roi, _UNBOUNDED)
+    if not 0 < abs(nearest - frame) <= reach or 2 * (old & new).sum() <= min(old.sum(), new.sum()):
+        return None
+    return outline.with_slices(slices | {frame: roi}, frame)
+
+
+def ended_at(outline: Outline, frame: int) -> Outline:
+    """Return it without the slices that lie beyond this one, as seen from its largest."""
+    away = frame - outline.frame
+    kept = {at: roi for at, roi in outline.slices.items() if (at - frame) * away <= 0}
+    return outline.with_slices(kept, outline.frame)
+
+
+def skipped_slices(outline: Outline) -> int:
+    frames = list(outline.slices)
+    return frames[-1] - frames[0] + 1 - len(frames)
 
 
 def is_clipped(roi: Roi, shape: tuple[int, ...]) -> bool:

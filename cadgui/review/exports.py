@@ -1,4 +1,4 @@
-"""Outlines as PNG masks, and as a manifest for the Lab. Each export gets a new folder."""
+"""Outlines as PNG or NIfTI masks, and as a manifest for the Lab. Each export gets a new folder."""
 
 import os
 import re
@@ -37,9 +37,9 @@ def export_masks(
     identifiers: bool = False,
     report: ProgressCallback = silent,
 ) -> Path:
-    """One PNG a lesion, and `cases.csv`: with identifiers a manifest, else only a list.
+    """One mask a lesion, and `cases.csv`: with identifiers a manifest, else only a list.
 
-    Warnings about any of them go into `warnings.csv`.
+    A mask is NIfTI if it spans slices, and else PNG. Warnings go into `warnings.csv`.
     """
     folder = _new_folder(parent, "masks")
     rows = _write_masks(folder, reviews, identifiers, report)
@@ -162,6 +162,7 @@ def _write_masks(
     folder: Path, reviews: Sequence[CaseReview], identifiers: bool, report: ProgressCallback
 ) -> list[tuple[StoredCase, Outline, Case]]:
     from cadgui.imaging.masks import write_mask
+    from cadgui.imaging.volumes.nifti import write_nifti_mask
 
     rows = []
     outlined = [review for review in reviews if review.outlines]
@@ -174,13 +175,18 @@ def _write_masks(
             raise InputError(f"The export stopped at {case.name}. {error}") from error
         assert image, "only images have outlines"
         for number, outline in enumerate(review.outlines, 1):
-            mask = folder / f"{_file_stem(case, identifiers)}_lesion-{number}_mask.png"
-            write_mask(mask, outline.roi.mask(image.shape))
+            stem = f"{_file_stem(case, identifiers)}_lesion-{number}_mask"
+            if outline.other_slices:
+                write_nifti_mask(
+                    mask := folder / f"{stem}.nii.gz", outline.mask(image.shape), image
+                )
+            else:
+                write_mask(mask := folder / f"{stem}.png", outline.roi.mask(image.shape))
             row = Case(
                 mask.name,
                 case.files[0].parent if case.members else case.path,
                 mask,
-                frame=outline.frame if image.shape[0] > 1 else None,
+                frame=outline.frame if image.shape[0] > 1 and not outline.other_slices else None,
                 calibration=case.calibration,
                 patient=case.patient,
                 series=case.files[0].name if case.members else "",

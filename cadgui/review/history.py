@@ -36,7 +36,7 @@ class History:
         rows = self._run(
             "SELECT lesion_id FROM revisions LEFT JOIN origins USING (revision)"
             " WHERE case_id = ? AND frame = ? AND roi = ? AND ifnull(source, '') = ''",
-            *(self._case_id, outline.frame, outline.roi.to_json()),
+            *(self._case_id, outline.frame, _roi_json(outline)),
         )
         return rows[0][0] if rows else 0
 
@@ -74,7 +74,7 @@ class History:
             "INSERT INTO revisions (case_id, lesion_id, name, frame, roi, breasts, label)"
             " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING revision",
             *(self._case_id, outline.lesion_id, outline.name, outline.frame),
-            *(None if deleted else outline.roi.to_json(), _KINDS.index(outline.kind)),
+            *(None if deleted else _roi_json(outline), _KINDS.index(outline.kind)),
             outline.label,
         )
         origin = (revision, outline.method, outline.source, json.dumps(outline.notes))
@@ -159,14 +159,24 @@ class History:
             self._run(f"DELETE FROM {table} WHERE case_id = ? AND undone", self._case_id)
 
 
+def _roi_json(outline: Outline) -> str:
+    """Further slices are an optional field, without which the first release shows the largest."""
+    if not outline.other_slices:
+        return outline.roi.to_json()
+    others = [(frame, vars(roi)) for frame, roi in outline.other_slices]
+    return json.dumps(vars(outline.roi) | {"other_slices": others}, separators=(",", ":"))
+
+
 def _parse(row: tuple) -> Outline | None:
     lesion_id, revision, name, frame, roi, kind, label, method, source, notes = row
     with suppress(ValueError, TypeError, IndexError):
+        shape = dict(json.loads(roi))
         outline = _OUTLINE.validate_python(
-            {"name": name, "frame": frame, "roi": json.loads(roi), "kind": _KINDS[kind]}
+            {"other_slices": shape.pop("other_slices", ())}
+            | {"name": name, "frame": frame, "roi": shape, "kind": _KINDS[kind]}
             | {"label": label, "lesion_id": lesion_id, "revision": revision}
             | {"method": method or "", "source": source or "", "notes": json.loads(notes or "[]")}
         )
-        if outline.roi.kind == "pixels" or len(outline.roi.points) > 1:
+        if all(it.kind == "pixels" or len(it.points) > 1 for it in outline.slices.values()):
             return outline
     return None

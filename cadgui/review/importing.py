@@ -22,8 +22,10 @@ from cadgui.formats import errors_about, identify
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.imaging.scanning import Scan, ScannedImage, bare_name, scan
+from cadgui.imaging.voxels import is_volume
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import DisplayFrame
+from cadgui.review.editing import with_mask
 from cadgui.review.opening import content_hash, open_case
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import (
@@ -35,7 +37,7 @@ from cadgui.review.records import (
     Outline,
     StoredCase,
 )
-from cadgui.segment.cases import load_outlined
+from cadgui.segment.cases import boxes_nodule, load_outlined
 
 MOST_ROWS = 5_000
 _Images = dict[tuple[Path, ...], list[Case]]
@@ -165,13 +167,20 @@ def _outlined(
 def _outlines(row: Case, image: Image, source: Path | str) -> list[Outline]:
     """A manifest's row means one region, and a loose mask file all of its own."""
     regions: Iterable[OutlinedImage] = ()
+    # A row that names a frame means that slice, as it does to a 2D recipe.
+    is_whole = (is_volume(image) and row.frame is None) or boxes_nodule(row, image)
     if row.mask and not row.columns:
         regions = load_regions(row, image)
     elif row.mask or row.box or row.frame is not None:
-        regions = [load_outlined(row, image)]
+        regions = [load_outlined(row, image, is_whole)]
     method: Method = "semi-automatic" if row.box and not row.mask else ""
     outlines = []
     for region in regions:
+        if is_whole and region.mask is not None and region.mask.any():
+            notes = tuple(note for note in region.image.notes if note not in image.notes)
+            outline = with_mask(Outline(region.region, 0, Roi("pixels")), region.mask)
+            outlines.append(replace(outline, method=method, source=str(source), notes=notes))
+            continue
         frame, mask = region.on_frame()
         if mask is not None and mask.any():
             outline = _outline(mask, region.frame, image, region.region)

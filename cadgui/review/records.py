@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from typing import Literal
 
+import numpy as np
+
+from cadgui.arrays import Mask
 from cadgui.data.cases import Case, ImageCalibration
 from cadgui.features.measurements import Measurements
 from cadgui.imaging.image import Image
@@ -63,6 +66,7 @@ class Outline:
 
     name: str
     frame: int
+    """Of an outline that spans slices, its largest. `roi` lies on it."""
     roi: Roi
     kind: str = LESION
     """Or one of `OUTLINE_KINDS`."""
@@ -77,6 +81,37 @@ class Outline:
     """The path of the manifest or mask file, or DETECTED, for a revision that was imported."""
     notes: tuple[str, ...] = ()
     """What was assumed or left out in making it."""
+    other_slices: tuple[tuple[int, Roi], ...] = ()
+    """The (frame, roi) of each further slice that it spans, in order."""
+
+    @property
+    def slices(self) -> dict[int, Roi]:
+        """Its part on each frame, in order."""
+        return dict(sorted([(self.frame, self.roi), *self.other_slices], key=lambda it: it[0]))
+
+    @property
+    def place(self) -> str:
+        """As "slice 7" or "slices 3-12", counted from 1."""
+        first, *others = (frame + 1 for frame in self.slices)
+        return f"slices {first}-{others[-1]}" if others else f"slice {first}"
+
+    def with_slices(self, slices: dict[int, Roi], frame: int) -> "Outline":
+        """Return it with these slices, of which `frame` becomes its own."""
+        others = tuple((at, slices[at]) for at in sorted(slices) if at != frame)
+        return replace(self, frame=frame, roi=slices[frame], other_slices=others)
+
+    def on(self, frame: int) -> "Outline | None":
+        """Return the same outline with `roi` as its part on this frame, if it has one there."""
+        if frame == self.frame:
+            return self
+        return self.with_slices(slices, frame) if frame in (slices := self.slices) else None
+
+    def mask(self, shape: tuple[int, int, int]) -> Mask:
+        """(frames, rows, columns). What lies outside the grid is cut off."""
+        mask = np.zeros(shape, bool)
+        for frame, roi in self.slices.items():
+            mask[frame : frame + 1] = roi.mask(shape)
+        return mask
 
 
 def free_name(outlines: Iterable[Outline], wanted: str = "") -> str:

@@ -48,7 +48,7 @@ def outline(image: Image, box: Box | None = None, clicks: Sequence[Click] = ()) 
     ]
     clicks.sort(key=lambda click: not click[2])
     if box is not None:
-        box = _box_with_seeds(box, _seeds(clicks), rows, columns)
+        box = box_with_seeds(box, _seeds(clicks), rows, columns)
     elif not _seeds(clicks):
         raise InputError("Drag a box around the lesion, or click inside it.")
     match modality_of(image):
@@ -87,7 +87,7 @@ def _seeds(clicks: Sequence[Click]) -> list[tuple[float, float]]:
 def _outlined(pixels: Array, box: Box | None, clicks: Sequence[Click], outliner: Outliner) -> Mask:
     (rows, columns), seeds = pixels.shape, _seeds(clicks)
     if box is None:
-        box = _box_with_seeds(outliner.find_box(pixels, clicks), seeds, rows, columns)
+        box = box_with_seeds(outliner.find_box(pixels, clicks), seeds, rows, columns)
     x0, y0, x1, y1 = box = clipped(box, pixels.shape)
     view = GestureView(grown(box, BOX_MARGIN))
     odds = _follow_clicks(outliner.odds(view.channels(pixels, box, clicks)), view, clicks)
@@ -108,7 +108,7 @@ def _without_nan(values: Array) -> Array:
     return pixels
 
 
-def _box_with_seeds(
+def box_with_seeds(
     box: Box, seeds: list[tuple[float, float]], rows: int, columns: int
 ) -> tuple[int, int, int, int]:
     """In whole pixels, inside the image, and with room around every seed."""

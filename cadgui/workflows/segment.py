@@ -9,31 +9,43 @@ from cadgui.data.cases import Case
 from cadgui.data.loading import load_case
 from cadgui.data.manifests import write_manifest
 from cadgui.data.sources import read_cases
+from cadgui.errors import CannotAssess, InputError
 from cadgui.guard import guard_folder
 from cadgui.imaging.masks import write_mask
 from cadgui.progress import ProgressCallback, silent
 from cadgui.segment.outline import outline
 from cadgui.segment.refine import refine
 from cadgui.segment.regions import default_region
+from cadgui.segment.volume.growing import grow
 
 MANIFEST = "cases.csv"
 _STATUSES = {"ok", "cannot assess", "error"}
 
 
 def segment(
-    data: Path, folder: Path, refined: bool = False, report: ProgressCallback = silent
+    data: Path,
+    folder: Path,
+    refined: bool = False,
+    report: ProgressCallback = silent,
+    volume: bool = False,
 ) -> BatchSummary:
     """Outline each box, and each image that has a region of its own, as a thermogram has.
 
-    A case with only a mask keeps it or, if `refined`, gets the lesion inside it.
+    A case with only a mask keeps it or, if `refined`, gets the lesion inside it. As a `volume`,
+    each box grows through the slices.
     """
+    if refined and volume:
+        raise InputError("--refine works on one slice, so it cannot go with --volume.")
     source = read_cases(data, report=report)
     cases = source.cases
     masks = {case.name: mask_name(number, case) for number, case in enumerate(cases, 1)}
+    if volume:
+        masks = {case: str(Path(name).with_suffix(".nii.gz")) for case, name in masks.items()}
     prefix = "segment_" * _has_own_status(cases)
 
     def work(case: Case) -> Case:
-        return _outlined(case, folder / masks[case.name], refined)
+        target = folder / masks[case.name]
+        return _grown(case, target) if volume else _outlined(case, target, refined)
 
     with guard_folder(folder, [MANIFEST, *masks.values()], [data, *case_files(cases)]):
         rows, statuses = [], []
@@ -66,6 +78,19 @@ def _outlined(case: Case, target: Path, refined: bool) -> Case:
     write_mask(target, mask)
     frame = loaded.frame if is_series else None
     return replace(case, mask=target, region="", frame=frame, notes=image.notes)
+
+
+def _grown(case: Case, target: Path) -> Case:
+    from cadgui.imaging.volumes.nifti import write_nifti_mask
+
+    loaded = load_case(replace(case, mask=None) if case.box and case.frame is not None else case)
+    if case.box is None:
+        if loaded.mask is None:
+            raise CannotAssess("Nothing says where the lesion is. Give a `box` and its `frame`.")
+        return replace(case, notes=loaded.image.notes)
+    write_nifti_mask(target, grow(loaded.image, loaded.frame, case.box), loaded.image)
+    # With a `frame`, the manifest would stand for that one slice of the mask.
+    return replace(case, mask=target, region="", frame=None, notes=loaded.image.notes)
 
 
 def _has_own_status(cases: list[Case]) -> bool:

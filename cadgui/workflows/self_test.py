@@ -32,6 +32,7 @@ from cadgui.report.case_report import write_case_report
 from cadgui.review.records import CaseReview, Lesion, Reading, Result, StoredCase
 from cadgui.segment.finder import find_masses
 from cadgui.segment.outline import outline
+from cadgui.segment.volume.growing import grow
 from cadgui.study.parallel import run_tasks
 from cadgui.study.plan import StudyPlan
 from cadgui.workflows import phantoms, samples
@@ -39,7 +40,10 @@ from cadgui.workflows.demo import prepare_demo
 from cadgui.workflows.study import export_study, run_study
 
 # Named here, not listed from the folder, so that a missing one fails.
-_MODELS = ("breast-ultrasound", "breast-mammography", "breast-thermography", "wdbc", "demo")
+_MODELS = (
+    *("breast-ultrasound", "breast-mammography", "breast-thermography"),
+    *("lung-nodule", "wdbc", "demo"),
+)
 _REFERENCES = {"knn": KNeighborsClassifier(5), "svm": SVC(gamma="auto")}
 
 
@@ -155,7 +159,11 @@ def _say_who(task: int, report: ProgressCallback) -> None:
 
 def _model(name: str) -> None:
     model = load_model(name)  # Loading compares the model's answers with those stored in it.
-    if model.recipe:
+    if model.recipe and model.recipe.is_3d:
+        image, mask = _volume_phantom()
+        lung = image.replace(image.values - 950 * ~mask)
+        answer = model.diagnose(lung, grow(lung, 6, (2, 2, 23, 23)))
+    elif model.recipe:
         image, mask = _phantom(model.card.unit)
         if model.card.modalities == ("MG",):  # The negative of a scan will do for a mammogram.
             image = Image(255 - image.pixels, modality="MG")

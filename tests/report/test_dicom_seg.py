@@ -13,6 +13,7 @@ from cadgui.imaging.masks import read_mask
 from cadgui.imaging.reading import read_image
 from cadgui.imaging.roi import Roi
 from cadgui.report.dicom_seg import write_seg
+from cadgui.review.editing import with_mask
 from cadgui.review.records import Outline
 from tests.imaging.dicom_files import item, write_dicom, write_series
 
@@ -50,6 +51,20 @@ def test_a_real_series_gets_its_outline_back_on_the_right_slice(real_data, tmp_p
     write_seg(tmp_path / "seg.dcm", image, lesions)
     found = read_mask(tmp_path / "seg.dcm", image)
     assert np.array_equal(found[13], masks[0]) and found.sum() == masks.sum()
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_highdicom_reads_back_outlines_that_span_slices(overlap, tmp_path):
+    image = read_image(examples.get_path("ybr_color"))
+    masks = np.zeros((2, *image.shape), bool)
+    masks[0, 2:6, 10:30, 20:50] = masks[0, 3, 5, 5] = masks[1, 4:9, 31 - 9 * overlap : 60, 25] = (
+        True
+    )
+    lesions = [with_mask(Outline("Lesion", 0, Roi("pixels")), mask) for mask in masks]
+    write_seg(tmp_path / "seg.dcm", image, lesions)
+    seg, source = highdicom.seg.segread(tmp_path / "seg.dcm"), image.header.instances[0][0]
+    found = seg.get_pixels_by_source_frame(source, list(range(3, 10)))
+    assert np.array_equal(np.moveaxis(found, -1, 0), masks[:, 2:9])
 
 
 def test_an_image_that_is_not_dicom_is_refused(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cadgui.imaging.roi import Roi
-from cadgui.review.editing import is_empty, loops, moved, overlap, painted
+from cadgui.review.editing import area, loops, moved, overlap, painted
 
 SHAPE = (30, 44)
 
@@ -25,7 +25,7 @@ def test_local_edits_equal_edits_of_whole_masks(seed):
     assert (painted(roi, stroke, SHAPE, erase=False).mask(SHAPE) == mask | paint).all()
     assert (painted(roi, stroke, SHAPE, erase=True).mask(SHAPE) == mask & ~paint).all()
     assert overlap(roi, stroke, SHAPE) == (mask & paint).any()
-    assert is_empty(roi, SHAPE) == (not mask.any())
+    assert area(roi, SHAPE) == mask.sum()
     assert all(map(np.array_equal, loops(roi), roi.contours()))
 
 

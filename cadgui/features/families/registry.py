@@ -48,6 +48,7 @@ FAMILIES = Registry(
         "mgnet": _family(
             "A network's reading of a mass on a mammogram", "mammography_network:mgnet"
         ),
+        "nodule": _family("A lung nodule on CT", "nodule:nodule", ("3d", "surround", "checks HU")),
         "thermal": _family("Temperatures and asymmetry of the breasts", "thermal:thermal"),
     },
 )

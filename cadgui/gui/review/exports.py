@@ -61,7 +61,7 @@ class ExportDialogs:
         return [
             assessed("export.pdf", menu, "This case as PDF…", self._report, "Ctrl+P"),
             any_case("export.csv", menu, "The day's readings as CSV…", self._list, "Ctrl+E"),
-            any_case("export.png", menu, "Masks as PNG…", self._masks, "Ctrl+Shift+E"),
+            any_case("export.png", menu, "Masks as PNG or NIfTI…", self._masks, "Ctrl+Shift+E"),
             when(is_outlined_dicom)("export.seg", menu, "This case as DICOM SEG…", self._seg),
             any_case("lab.send", "File", "Send labelled cases to the Lab", self._send, "Ctrl+K"),
         ]
@@ -71,7 +71,7 @@ class ExportDialogs:
         if not self._pane.scene:
             self._ask_about_report(review, {})
             return
-        scene = replace(self._pane.scene, preview=None, overlay=None)
+        scene = replace(self._pane.scene, draft=None, preview=None, overlay=None)
         indices = sorted({outline.frame for outline in review.outlines} or {scene.frame.index})
 
         def render(frames: list[DisplayFrame]) -> None:
@@ -115,7 +115,10 @@ class ExportDialogs:
                 work = partial(export_masks, folder, reviews, identifiers)
                 self._session.exports.add(QueuedJob("Exporting", work, self._announce))
 
-        text = "One black and white PNG for each outline, in a new folder. They show no tissue."
+        text = (
+            "One mask for each outline, in a new folder: NIfTI if it spans slices, and else PNG. "
+            "They show no tissue."
+        )
         this = {"This case": [self._session.current.case.id]}
         self._ask_which_cases("Export masks", text, this, write)
 

@@ -52,7 +52,8 @@ class FeatureMaps(QObject):
 
     def _refresh(self) -> None:
         scene, outline = self._pane.scene, self._session.current.lesion.outline
-        roi = outline.roi if scene and outline and outline in scene.visible_outlines else None
+        here = outline.on(scene.frame.index) if scene and outline else None
+        roi = here.roi if here else None
         wanted = (
             (self._name, scene.frame, roi) if scene and self._pane.can_draw and self._name else None
         )

@@ -16,6 +16,7 @@ from cadgui.gui.review.panel.reading import ReadingBox
 from cadgui.gui.review.session.session import Level, Session
 from cadgui.gui.review.session.state import CaseState
 from cadgui.gui.review.viewer_area import ViewerArea
+from cadgui.gui.review.volumes import volume_commands
 from cadgui.gui.review.worklist.worklist import Worklist
 from cadgui.gui.settings import settings
 from cadgui.gui.viewer.commands import viewer_commands
@@ -51,6 +52,7 @@ class ReviewPage(QWidget):
             *self.reading.commands(),
             *commands.model_commands(session),
             *commands.outline_commands(session, viewer),
+            *volume_commands(session),
             *viewer_commands(viewer),
             commands.compare_command(session, viewer),
             *maps.commands(),

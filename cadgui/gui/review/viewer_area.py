@@ -25,7 +25,7 @@ _BUTTONS = [
     ["change.edit", "change.brush", "change.eraser"],
     ["edit.undo", "edit.redo"],
     ["look.ruler", "look.window", "look.pan"],
-    ["zoom.fit", "turn.flip", "turn.rotate", "show.invert", "show.compare"],
+    ["zoom.fit", "turn.flip", "turn.rotate", "show.invert", "show.compare", "show.planes"],
 ]
 _MENUS = {"View/Colour map": "palette-outline", feature_maps.MENU: "layers-outline"}
 
@@ -88,8 +88,8 @@ class ViewerArea(QWidget):
 
     def _on_clicked(self, point: QPointF) -> None:
         """A click outside the draft adds to it, and one inside takes away."""
-        draft = self._session.current.draft
-        inside = draft and path_of(draft.outline.roi).contains(point)
+        preview = self._pane.shown.preview
+        inside = preview and path_of(preview).contains(point)
         self.banner.clear()
         self._session.outline_at((point.x(), point.y(), not inside))
 
@@ -122,16 +122,23 @@ class ViewerArea(QWidget):
         outline, result, draft = current.lesion.outline, current.lesion.result, current.draft
         if scene := self._pane.scene:
             scene.outlines, scene.selected = current.review.outlines, current.lesion.id
-            is_here = draft and draft.outline.frame == scene.frame.index
-            scene.preview, scene.mirror = draft.outline.roi if draft and is_here else None, ()
+            scene.draft = draft.outline if draft else None
+            here = scene.draft and scene.draft.on(scene.frame.index)
+            scene.preview, scene.mirror = here.roi if here else None, ()
             if outline and result and (sides := result.asymmetry) and sides.mirror:
                 name = f"Mirror {sides.second:.1f} °C"
                 scene.mirror = (Outline(name, outline.frame, sides.mirror),)
-            if outline and outline != self._selected:
+            if outline and outline != self._selected and not self._is_being_edited(outline):
                 self._viewer.show_frame(outline.frame)
-            self._pane.update()
+            self._viewer.redraw()
         self._selected = outline
         self._show_tool()
+
+    def _is_being_edited(self, outline: Outline) -> bool:
+        """Whether an outline that spans slices is on screen, or was until this very edit."""
+        old = self._selected
+        forms = [outline, old] if old and old.lesion_id == outline.lesion_id else [outline]
+        return any(it.other_slices and self._pane.wanted_frame in it.slices for it in forms)
 
     def _show_tool(self) -> None:
         pane, kind = self._pane, OUTLINE_KINDS.get(self._selected.kind if self._selected else "")
@@ -145,7 +152,7 @@ class ViewerArea(QWidget):
         elif pane.scene.preview:
             self.hint.setText(_DRAFT_HINT)
         elif draft := self._session.current.draft:
-            self.hint.setText(f"An outline on slice {draft.outline.frame + 1} awaits Enter or Esc.")
+            self.hint.setText(f"An outline on {draft.outline.place} awaits Enter or Esc.")
         elif kind and isinstance(pane.tool, AutoTool):
             name = kind.title.lower()
             self.hint.setText(f"Adjust the {name} with the brush (B) and the eraser (X).")

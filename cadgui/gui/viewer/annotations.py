@@ -1,6 +1,7 @@
 """The words and scales around the edge of a pane."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -9,7 +10,9 @@ from PySide6.QtGui import QPainter, QPainterPath
 from cadgui.gui.viewer.raster import to_qimage
 from cadgui.gui.viewer.shapes import DRAFT, TEXT, draw_outline, draw_text
 from cadgui.imaging.image import CELSIUS, GREY, Image
+from cadgui.imaging.voxels import is_volume, voxel_size
 from cadgui.review.display import Display, DisplayFrame
+from cadgui.review.reslicing import slice_position
 
 _Align = Qt.AlignmentFlag
 _EDGES = (
@@ -37,13 +40,15 @@ def value_at(image: Image, point: QPointF | None) -> str:
     return f"x {column}  y {row}:  {format_value(image.pixels[row, column], image.unit)}"
 
 
-def corner_texts(name: str, frame: DisplayFrame, frames: int, display: Display) -> list[str]:
+def corner_texts(name: str, frame: DisplayFrame, whole: Image, display: Display) -> list[str]:
     """What the top left, top right and bottom left corners say."""
     image, header, window = frame.image, frame.image.header, display.window
     who = dict.fromkeys([name, header.patient_name, header.patient_id])
     kind = " ".join(filter(None, [image.modality, header.laterality, header.view]))
     size = f"{image.shape[2]} × {image.shape[1]}"
-    place = f"Slice {frame.index + 1} of {frames}" if frames > 1 else ""
+    place = []
+    if (frames := whole.shape[0]) > 1:
+        place = [f"Slice {frame.index + 1} of {frames}", position_of(image), _thickness(whole)]
     if image.unit == CELSIUS:
         shown = f"{window.low:.1f} to {window.high:.1f} °C"
     else:
@@ -51,8 +56,20 @@ def corner_texts(name: str, frame: DisplayFrame, frames: int, display: Display) 
     return [
         "\n".join(who),
         "\n".join([f"{kind}  {size}".strip(), header.series, header.date]),
-        "\n".join([place, window.name, shown]),
+        "\n".join([*place, window.name, shown]),
     ]
+
+
+def position_of(frame: Image) -> str:
+    position = slice_position(frame)
+    return "" if position is None else f"Position {position:.1f} mm"
+
+
+@lru_cache(2)
+def _thickness(whole: Image) -> str:
+    if whole.header.thickness_mm:
+        return f"{whole.header.thickness_mm:.3g} mm thick"
+    return f"{voxel_size(whole)[0]:.3g} mm apart" if is_volume(whole) else ""
 
 
 def draw_corners(painter: QPainter, area: QRectF, texts: list[str]) -> None:

@@ -21,6 +21,7 @@ _TOOLS: list[tuple[str, str, str, str, type[tools.Tool]]] = [
     ("look.ruler", "Ruler", "M", "ruler", tools.RulerTool),
     ("look.window", "Window and level", "W", "brightness-6", tools.WindowTool),
     ("look.pan", "Pan", "G", "hand-back-right-outline", tools.PanTool),
+    ("look.locate", "Place the three planes", "Shift+G", "crosshairs", tools.LocateTool),
 ]
 _VIEWS: list[tuple[str, str, str, str, Callable[[Viewport], Viewport]]] = [
     ("zoom.in", "Zoom in", "=", "", lambda view: view.zoomed(1.25)),
@@ -96,6 +97,24 @@ def viewer_commands(viewer: Viewer) -> list[Command]:
             "Space",
             "eye-off-outline",
             checked=lambda: not pane.overlays_shown,
+        ),
+        command(
+            "show.fill",
+            "View",
+            "Fill outlines",
+            viewer.toggle_fill,
+            "Shift+O",
+            checked=lambda: pane.is_filled,
+        ),
+        command(
+            "show.planes",
+            "View",
+            "Three planes",
+            viewer.toggle_planes,
+            "Shift+P",
+            "axis-arrow",
+            enabled=lambda: viewer.has_volume,
+            checked=lambda: not viewer.planes.isHidden(),
         ),
         command("show.reset", "View", "Reset the view", viewer.reset, "Home"),
     ]

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
 from cadgui.arrays import Array
@@ -13,11 +13,10 @@ from cadgui.gui.viewer import annotations
 from cadgui.gui.viewer.raster import Overlay, Raster, from_qimage
 from cadgui.gui.viewer.shapes import (
     DRAFT,
-    SELECTED,
-    UNSELECTED,
     draw_outline,
     draw_tag,
     draw_text,
+    label_colour,
     path_of,
 )
 from cadgui.gui.viewer.view import Viewport
@@ -27,6 +26,7 @@ from cadgui.review.display import Display, DisplayFrame
 from cadgui.review.records import FileContent, Outline
 
 _LONGER_SIDE, _SHARPNESS = 600, 2
+_FILL_OPACITY = 70
 _MOST_TAGS = 5
 """With more, as from a label map, only the selected outline is named."""
 
@@ -42,7 +42,9 @@ class Scene:
     view: Viewport = field(default_factory=Viewport)
     outlines: tuple[Outline, ...] = ()
     selected: int = 0
+    draft: Outline | None = None
     preview: Roi | None = None
+    """The draft's part on this slice."""
     mirror: tuple[Outline, ...] = ()
     """The selected outline on the body's other side, named for their difference."""
     overlay: Overlay | None = None
@@ -58,8 +60,13 @@ class Scene:
     @property
     def visible_outlines(self) -> list[Outline]:
         """Those of this slice, the selected one first."""
-        here = (outline for outline in self.outlines if outline.frame == self.frame.index)
+        here = filter(None, (outline.on(self.frame.index) for outline in self.outlines))
         return sorted(here, key=lambda outline: outline.lesion_id != self.selected)
+
+    def colour_of(self, outline: Outline) -> QColor:
+        """A mirrored outline has the colour of the selected one."""
+        ids, wanted = [it.lesion_id for it in self.outlines], outline.lesion_id or self.selected
+        return label_colour(ids.index(wanted) if wanted in ids else 0)
 
     def outline_at(self, point: QPointF) -> Outline | None:
         return next((it for it in self.visible_outlines if path_of(it.roi).contains(point)), None)
@@ -74,7 +81,8 @@ class Pane(QWidget):
         self.scene: Scene | None = None
         self.pointer: QPointF | None = None
         self.overlays_shown = True
-        self.annotated = True
+        self.annotated = self.is_tagged = True
+        self.is_filled = False
         self.opacity = 0.6
         self._raster = Raster()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -110,6 +118,7 @@ class Pane(QWidget):
             painter.fillRect(self.rect(), Qt.GlobalColor.black)
             area = QRectF(self.rect()).adjusted(10, 8, -10, -8)
             if not (scene := self.scene):
+                self._paint_blank(painter, area)
                 return
             if error := scene.frame.error:
                 title = f"Slice {scene.frame.index + 1} of {scene.image.shape[0]} cannot be read."
@@ -125,6 +134,9 @@ class Pane(QWidget):
                     self._annotate(painter, scene, area, legend)
             self.painting.emit(painter)
 
+    def _paint_blank(self, painter: QPainter, area: QRectF) -> None:
+        """Show something in place of a scene."""
+
     def _paint_overlay(self, painter: QPainter, scene: Scene) -> str:
         if not scene.overlay or scene.overlay.frame != scene.frame.index:
             return ""
@@ -139,12 +151,12 @@ class Pane(QWidget):
         mirror = [outline for outline in scene.mirror if outline.frame == scene.frame.index]
         tags = []
         for outline in reversed(scene.visible_outlines + mirror):
-            colour = (
-                SELECTED if outline.lesion_id == scene.selected or outline in mirror else UNSELECTED
-            )
-            path = self._path(outline.roi)
-            draw_outline(painter, path, colour, dashed=outline in mirror)
-            if (box := path.boundingRect()).intersects(QRectF(self.rect())):
+            colour, path = scene.colour_of(outline), self._path(outline.roi)
+            if self.is_filled:
+                painter.fillPath(path, QColor(*colour.toTuple()[:3], _FILL_OPACITY))
+            is_selected = outline.lesion_id == scene.selected and len(scene.outlines) > 1
+            draw_outline(painter, path, colour, outline in mirror, 2.5 if is_selected else 1.5)
+            if self.is_tagged and (box := path.boundingRect()).intersects(QRectF(self.rect())):
                 tags.append((QPointF(box.center().x(), box.top()), outline.name, colour))
         for tag in tags if len(tags) <= _MOST_TAGS else tags[-1:]:
             draw_tag(painter, *tag)
@@ -157,9 +169,7 @@ class Pane(QWidget):
 
     def _annotate(self, painter: QPainter, scene: Scene, area: QRectF, legend: str) -> None:
         image = scene.frame.image
-        texts = annotations.corner_texts(
-            scene.name, scene.frame, scene.image.shape[0], scene.display
-        )
+        texts = annotations.corner_texts(scene.name, scene.frame, scene.image, scene.display)
         value = annotations.value_at(image, self.pointer and self.to_image(self.pointer))
         zoom = f"Zoom {self.scale * self.devicePixelRatioF():.0%}"
         annotations.draw_corners(painter, area, [*texts, "\n".join([value, legend, zoom])])

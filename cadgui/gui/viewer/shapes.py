@@ -9,14 +9,22 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from cadgui.imaging.roi import Roi
 from cadgui.review.editing import loops
 
-SELECTED = QColor("#4fd8ff")
-UNSELECTED = QColor("#d5dbe3")
+_LABEL_COLOURS = (
+    *("#4fd8ff", "#ff7eb6", "#7be07b", "#b79bff", "#ff9a52", "#6f9bff", "#ff6b6b", "#3fe0c0"),
+    *("#e58bff", "#c4e05a", "#d5dbe3", "#d9a98a"),
+)
 DRAFT = QColor("#ffd75e")
 TEXT = QColor("#dde2e8")
 _SHADOW = QColor(0, 0, 0, 170)
 
 
-@lru_cache(64)
+def label_colour(place: int) -> QColor:
+    """None is the draft's yellow. After a dozen they come round again, darker."""
+    rounds, index = divmod(place, len(_LABEL_COLOURS))
+    return QColor(_LABEL_COLOURS[index]).darker(100 + 35 * (rounds % 3))
+
+
+@lru_cache(256)
 def path_of(roi: Roi, smooth: bool = False) -> QPainterPath:
     """In array coordinates. `smooth` irons out a mask's steps, by at most a pixel."""
     path = QPainterPath()
@@ -29,11 +37,11 @@ def path_of(roi: Roi, smooth: bool = False) -> QPainterPath:
 
 
 def draw_outline(
-    painter: QPainter, path: QPainterPath, colour: QColor, dashed: bool = False
+    painter: QPainter, path: QPainterPath, colour: QColor, dashed: bool = False, width: float = 1.5
 ) -> None:
     """`path` is in the pane's coordinates. A dark edge keeps it visible on any tissue."""
-    painter.strokePath(path, QPen(QColor(0, 0, 0, 110), 3))
-    pen = QPen(colour, 1.5)
+    painter.strokePath(path, QPen(QColor(0, 0, 0, 110), width + 1.5))
+    pen = QPen(colour, width)
     if dashed:
         pen.setDashPattern([4, 2.5])
     painter.strokePath(path, pen)

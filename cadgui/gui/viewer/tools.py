@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 
 from cadgui.gui.viewer.pane import Pane
 from cadgui.gui.viewer.raster import from_qimage
-from cadgui.gui.viewer.shapes import DRAFT, SELECTED, draw_handle, draw_outline, draw_tag, path_of
+from cadgui.gui.viewer.shapes import DRAFT, draw_handle, draw_outline, draw_tag, path_of
 from cadgui.imaging.header import DisplayWindow
 from cadgui.imaging.roi import Box, Roi
 from cadgui.review.editing import extent, moved, overlap, painted
@@ -32,6 +32,7 @@ class Gestures(QObject):
     picked = Signal(int)
     boxed = Signal(object)
     clicked = Signal(QPointF)
+    located = Signal(QPointF)
     bar_marked = Signal(object)
 
 
@@ -85,6 +86,15 @@ class PanTool(Tool):
         if self.points:
             scene = self.pane.shown
             scene.view = scene.view.panned(scene.frame, point - self.points[0])
+
+
+class LocateTool(Tool):
+    hint = "Click or drag to move the point through which the three planes pass."
+
+    def press(self, point: QPointF) -> None:
+        self.gestures.located.emit(point)
+
+    drag = press
 
 
 class WindowTool(Tool):
@@ -141,7 +151,7 @@ class AutoTool(RectangleTool):
         outline = scene.outline_at(point)
         if not self.is_click:
             self.gestures.boxed.emit(self.box())
-        elif outline and not scene.preview:
+        elif outline and not (scene.preview or scene.draft):
             self.gestures.picked.emit(outline.lesion_id)
         elif QRectF(0, 0, *scene.image.shape[:0:-1]).contains(point):
             self.gestures.clicked.emit(point)
@@ -274,7 +284,8 @@ class EditTool(Tool):
         if len(self.points) > 1:
             draw_outline(painter, self.pane.transform.map(path_of(roi)), DRAFT)
         for corner in roi.points:
-            draw_handle(painter, self.pane.transform.map(QPointF(*corner)), SELECTED)
+            colour = self.pane.shown.colour_of(outline)
+            draw_handle(painter, self.pane.transform.map(QPointF(*corner)), colour)
 
     def _selected(self) -> Outline | None:
         scene = self.pane.shown

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 
 from cadgui.gui.viewer.live_pane import LivePane
 from cadgui.gui.viewer.pane import Scene
+from cadgui.gui.viewer.planes import Planes
 from cadgui.gui.viewer.tools import (
     AutoTool,
     BrushTool,
@@ -20,6 +21,7 @@ from cadgui.gui.viewer.tools import (
 )
 from cadgui.gui.viewer.view import Viewport
 from cadgui.gui.widgets import row
+from cadgui.imaging.voxels import is_volume
 
 
 class Viewer(QWidget):
@@ -36,7 +38,10 @@ class Viewer(QWidget):
         self._slider = QScrollBar(Qt.Orientation.Vertical)
         self._slider.setPageStep(1)
         self._slider.valueChanged.connect(self._on_slider_moved)
-        self.setLayout(row(self.pane, self.second, self._slider, spacing=2))
+        self.planes = Planes(self.pane, self.gestures, self.show_frame)
+        self.wants_planes = True
+        panes = (self.pane, 2), (self.second, 2), self._slider, (self.planes, 1)
+        self.setLayout(row(*panes, spacing=2))
         self.setFocusProxy(self.pane)
         for pane in (self.pane, self.second):
             pane.looked.connect(partial(self._follow, pane))
@@ -55,13 +60,34 @@ class Viewer(QWidget):
         self._slider.setValue(self.pane.wanted_frame)
         self._slider.blockSignals(False)
         self._slider.setVisible(frames > 1)
+        self._show_planes()
         self.changed.emit()
 
     def compare(self, scene: Scene | None) -> None:
         self.second.set_scene(scene)
         self.second.setVisible(scene is not None)
+        self._show_planes()
         self._follow(self.pane)
         self.changed.emit()
+
+    @property
+    def has_volume(self) -> bool:
+        return bool(self.pane.scene and is_volume(self.pane.scene.image))
+
+    def toggle_planes(self) -> None:
+        self.wants_planes = not self.wants_planes
+        self._show_planes()
+        self.changed.emit()
+
+    def toggle_fill(self) -> None:
+        self.pane.is_filled = self.second.is_filled = not self.pane.is_filled
+        self.redraw()
+
+    def redraw(self) -> None:
+        """After a change to the scene."""
+        self.planes.refresh()
+        self.pane.update()
+        self.second.update()
 
     def use(self, kind: type[Tool]) -> None:
         if self.pane.tool.points:
@@ -97,7 +123,7 @@ class Viewer(QWidget):
 
     def toggle_overlays(self) -> None:
         self.pane.overlays_shown = self.second.overlays_shown = not self.pane.overlays_shown
-        self.update()
+        self.redraw()
         self.changed.emit()
 
     def resize_brush(self, factor: float) -> None:
@@ -108,6 +134,12 @@ class Viewer(QWidget):
     def shut_down(self) -> None:
         self.pane.decoder.shut_down()
         self.second.decoder.shut_down()
+        self.planes.reader.shut_down()
+
+    def _show_planes(self) -> None:
+        """A comparison needs their room."""
+        is_shown = self.wants_planes and self.has_volume and not self.second.scene
+        self.planes.show_volume(self.pane.shown.image if is_shown else None)
 
     def _on_slider_moved(self, index: int) -> None:
         slices = index - self.pane.wanted_frame
@@ -117,6 +149,7 @@ class Viewer(QWidget):
         else:
             self.pane.show_frame(index)
             self._scroll_second(slices)
+            self.planes.refresh()
 
     def _scroll_second(self, slices: int) -> None:
         """The second pane follows the first, and scrolls alone to bring a prior into step."""
@@ -130,8 +163,7 @@ class Viewer(QWidget):
             follower.view = led.view.mirrored() if sides == {"L", "R"} else led.view
             if _alike(led, follower):
                 follower.display = led.display
-        self.pane.update()
-        self.second.update()
+        self.redraw()
 
 
 def _alike(first: Scene, second: Scene) -> bool:

@@ -125,6 +125,7 @@ def _header(dataset: Dataset, path: Path, transform: Transform) -> Header:
         instances=tuple((text(dataset, "SOPInstanceUID"), frame) for frame in frames),
         planes=planes,
         frame_of_reference=text(dataset, "FrameOfReferenceUID"),
+        thickness_mm=_thickness(dataset),
     )
 
 
@@ -133,6 +134,13 @@ def _examination(dataset: Dataset) -> str:
     kinds = dataset.get("ImageType")
     is_named = text(dataset, "Modality") == "US" and not isinstance(kinds, str | None)
     return "".join(map(str, kinds[2:3])) if is_named else ""
+
+
+def _thickness(dataset: Dataset) -> float | None:
+    try:
+        return number(frame_group(dataset, 0, "PixelMeasuresSequence"), "SliceThickness", 0) or None
+    except ValueError:  # It is only shown, so a malformed one costs nothing more.
+        return None
 
 
 def _markers(dataset: Dataset, planes: Array | None) -> tuple[str, str, str, str] | None:

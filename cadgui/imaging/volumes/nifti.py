@@ -1,5 +1,6 @@
 """NIfTI 1 and 2. The voxels stay in the file until a frame is asked for."""
 
+import gzip
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import nibabel
 import numpy as np
 
-from cadgui.arrays import Array
+from cadgui.arrays import Array, Mask
 from cadgui.errors import InputError
+from cadgui.files import replacing
 from cadgui.formats import errors_about, open_unpacked
 from cadgui.imaging.image import Frame, Frames, Image
 from cadgui.imaging.volumes.grid import (
@@ -18,6 +20,7 @@ from cadgui.imaging.volumes.grid import (
     volume_image,
     volume_shape,
 )
+from cadgui.imaging.voxels import voxel_size
 
 _UNITS_MM = {"meter": 1000, "micron": 0.001}
 
@@ -48,6 +51,21 @@ def read_nifti(path: Path) -> Image:
     if has_both and not np.allclose(volume.get_qform(), volume.get_sform(), atol=0.05):
         image = image.with_note("Its sform and qform place it differently. The sform is used.")
     return volume_image(image, path, "NIfTI", np.linalg.norm(grid[:3], axis=1), planes, first)
+
+
+def write_nifti_mask(path: Path, mask: Mask, image: Image) -> None:
+    """Save a (frames, rows, columns) mask as a `.nii.gz` of 0 and 1, on its volume's grid."""
+    volume = nibabel.Nifti1Image(mask.view(np.uint8).T, None)
+    volume.header.set_zooms(voxel_size(image)[::-1])
+    volume.header.set_xyzt_units("mm")
+    if (planes := image.header.planes) is not None:
+        (origin, down, across), affine = planes[0], np.eye(4)
+        through = (planes[-1, 0] - origin) / (len(planes) - 1)
+        affine[:3] = (np.array([across, down, through, origin]) * [-1, -1, 1]).T
+        volume.set_sform(affine, "scanner")
+        volume.set_qform(affine, "scanner")
+    with replacing(path) as draft:
+        draft.write_bytes(gzip.compress(volume.to_bytes(), 1, mtime=0))
 
 
 def _load(file: Any) -> Any:

@@ -10,7 +10,7 @@ from cadgui.gui.viewer.annotations import value_at
 from cadgui.gui.viewer.commands import viewer_commands
 from cadgui.gui.viewer.pane import Scene
 from cadgui.gui.viewer.raster import from_qimage
-from cadgui.gui.viewer.shapes import SELECTED
+from cadgui.gui.viewer.shapes import label_colour
 from cadgui.gui.viewer.viewer import Viewer
 from cadgui.imaging.header import DisplayWindow, Header
 from cadgui.imaging.image import Image
@@ -67,7 +67,7 @@ def test_markers_pixels_and_outlines_follow_a_flip_and_a_scroll(viewer, qtbot):
     assert spot(pane, 25, 25).x() > 400 and colour_at(pane, 25, 25).min() == 255
     around = from_qimage(pane.grab().toImage())[spot(pane, 30, 25).y()].astype(int)
     on_outline = np.flatnonzero(
-        around[:, 1] - around[:, 0] > (SELECTED.green() - SELECTED.red()) / 3
+        around[:, 1] - around[:, 0] > (label_colour(0).green() - label_colour(0).red()) / 3
     )
     assert abs(on_outline.min() - spot(pane, 30, 25).x()) <= 2
     press("T")

@@ -54,7 +54,7 @@ class CasePanel(QFrame):
         entries: list[tuple[str, object]] = []
         for number, outline in enumerate(outlines, 1):
             place = f"{number} of {len(outlines)}: " * (len(outlines) > 1)
-            name = outline.name + f", slice {outline.frame + 1}" * has_slices
+            name = outline.name + f", {outline.place}" * has_slices
             entries.append((place + name, outline.lesion_id))
         _fill(self.lesions, entries or [("None", 0)], current.lesion.id)
         self.lesions.setEnabled(bool(outlines))

@@ -15,6 +15,7 @@ from cadgui.gui.review.session.state import Draft
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.progress import ProgressCallback
+from cadgui.review.editing import with_mask
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import CaseReview, Outline
 
@@ -57,6 +58,25 @@ def segment(frame: Image, draft: Draft, report: ProgressCallback) -> Outline:
     from cadgui.segment.outline import outline
 
     return replace(draft.outline, roi=Roi.from_mask(outline(frame, draft.box, draft.clicks)))
+
+
+def grow(image: Image, draft: Draft, report: ProgressCallback) -> Outline:
+    from cadgui.segment.volume.growing import grow
+
+    frame = draft.outline.frame
+    clicks = [*((frame, *click) for click in draft.clicks), *draft.later_clicks]
+    grown = with_mask(draft.outline, grow(image, frame, draft.box, clicks))
+    return grown.with_slices({frame: Roi("pixels")} | grown.slices, frame)
+
+
+def fill_between(
+    shape: tuple[int, int, int], outline: Outline, report: ProgressCallback
+) -> Outline:
+    """The slices that were drawn keep their shapes, whose corners can still be moved."""
+    from cadgui.segment.volume.filling import fill_between
+
+    whole = with_mask(outline, fill_between(outline.mask(shape)))
+    return outline.with_slices(whole.slices | outline.slices, outline.frame)
 
 
 def refine(frame: Image, outline: Outline, report: ProgressCallback) -> Outline:

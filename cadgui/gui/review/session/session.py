@@ -22,7 +22,7 @@ from cadgui.progress import ProgressCallback
 from cadgui.review.assessing import ModelLibrary, assess, assess_all, load_models
 from cadgui.review.database import NOWHERE
 from cadgui.review.display import DisplayFrame
-from cadgui.review.editing import is_empty
+from cadgui.review.editing import tidied
 from cadgui.review.listing import ImportSummary, WorklistQuery, assessment_summary
 from cadgui.review.opening import find_moved, open_case, preload, survey
 from cadgui.review.outline_kinds import OUTLINE_KINDS
@@ -458,7 +458,7 @@ class Session(QObject):
         index = file.frame.index if file.frame else 0
         if index != current.case.frame:
             self.warn(f"Slice {current.case.frame + 1} cannot be read. This is slice {index + 1}.")
-        here = [it.lesion_id for it in current.review.outlines if it.frame == index]
+        here = [it.lesion_id for it in current.review.outlines if index in it.slices]
         selected = here[0] if here and current.lesion.id not in here else current.selected
         self._update(state=CaseState.OPEN, file=file, frame=file.frame, selected=selected)
         cases = [self.workspace.cases[it] for it in map(self.neighbour, (1, -1)) if it]
@@ -471,7 +471,11 @@ class Session(QObject):
 
     @_in_turn
     def draw(self, roi: Roi, name: str = "") -> None:
-        self._save_outline(self._new_outline(roi, "manual", name))
+        new = self._new_outline(roi, "manual", name)
+        if name or not (longer := self.current.with_slice(new.frame, roi)):
+            self._save_outline(new)
+        elif self._save_outline(longer):
+            self.tell(f"Added to {longer.name}. Shift+I fills in the slices between.")
 
     @_in_turn
     def revise(self, outline: Outline) -> None:
@@ -490,7 +494,9 @@ class Session(QObject):
     def _save_outline(self, outline: Outline, deleted: bool = False) -> bool:
         """Save and select it. If the write fails it stays as a draft, so Enter can try again."""
         self.drop_draft()
-        if (image := self.current.image) and is_empty(outline.roi, image.shape):
+        if kept := tidied(outline, image.shape) if (image := self.current.image) else outline:
+            outline = kept
+        else:
             if not outline.lesion_id:
                 self.warn("That outline holds no pixel of the image. Draw it again.")
                 return False
@@ -514,18 +520,23 @@ class Session(QObject):
     def outline_at(self, click: Click) -> None:
         """Start a draft from a click, or correct the one that a box or click made."""
         old, new = self.current.draft, self._new_outline(Roi("pixels"), "semi-automatic")
-        if not old or not (old.box or old.clicks) or old.outline.frame != new.frame:
+        is_near = old and (old.outline.frame == new.frame or self.current.is_volume)
+        if not old or not (old.box or old.clicks) or not is_near:
             old, click = Draft(new), (*click[:2], True)
-        self._segment(replace(old, clicks=(*old.clicks, click)))
+        self._segment(old.clicked(new.frame, click))
 
     @_in_turn
     def refine(self) -> None:
         outline, frame = self.current.lesion.outline, self.current.frame
-        if outline and frame and outline.frame == frame.index:
-            draft = Draft(replace(outline, method="semi-automatic"))
-            self._propose(draft, partial(jobs.refine, frame.image, draft.outline))
+        if outline and frame and (here := outline.on(frame.index)):
+            self.rework(partial(jobs.refine, frame.image), here)
         elif outline:
-            self.tell(f"{outline.name} is on slice {outline.frame + 1}. Go there first.")
+            self.tell(f"{outline.name} is on {outline.place}. Go there first.")
+
+    def rework(self, work: Callable[[Outline, ProgressCallback], Outline], old: Outline) -> None:
+        """Propose what a job makes of an outline."""
+        draft = Draft(replace(old, method="semi-automatic"))
+        self._propose(draft, partial(work, draft.outline))
 
     @_in_turn
     def find_anatomy(self, kind: str) -> None:
@@ -556,7 +567,9 @@ class Session(QObject):
         return Outline(name, frame.index if frame else 0, roi, method=method)
 
     def _segment(self, draft: Draft) -> None:
-        if frame := self.current.frame:
+        if (image := self.current.image) and self.current.is_volume:
+            self._propose(draft, partial(jobs.grow, image, draft))
+        elif frame := self.current.frame:
             self._propose(draft, partial(jobs.segment, frame.image, draft))
 
     def _propose(self, draft: Draft, work: Callable[[ProgressCallback], Outline]) -> None:

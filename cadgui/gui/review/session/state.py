@@ -1,17 +1,20 @@
 """The case on screen, as an immutable value that the session replaces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
 from cadgui.imaging.image import Image
-from cadgui.imaging.roi import Box
+from cadgui.imaging.roi import Box, Roi
+from cadgui.imaging.voxels import is_volume, voxel_size
 from cadgui.review.assessing import CandidateModels
 from cadgui.review.display import DisplayFrame
+from cadgui.review.editing import extended
 from cadgui.review.records import CaseReview, FileContent, Lesion, Outline, StoredCase
 
 Click = tuple[float, float, bool]
 """x, y, and whether the point belongs to the lesion."""
+_MOST_GAP_MM = 30
 _NO_CASE = CaseReview(StoredCase("", Path(), content_hash=""), (Lesion(),))
 _NO_MODELS = CandidateModels()
 
@@ -30,6 +33,13 @@ class Draft:
     outline: Outline
     box: Box | None = None
     clicks: tuple[Click, ...] = ()
+    later_clicks: tuple[tuple[int, float, float, bool], ...] = ()
+    """In a volume, those on other slices than the outline's own, each after its frame."""
+
+    def clicked(self, frame: int, click: Click) -> "Draft":
+        if frame == self.outline.frame:
+            return replace(self, clicks=(*self.clicks, click))
+        return replace(self, later_clicks=(*self.later_clicks, (frame, *click)))
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,16 @@ class CurrentCase:
     def image(self) -> Image | None:
         """All the frames of an open image."""
         return self.file.content if self.file and isinstance(self.file.content, Image) else None
+
+    @property
+    def is_volume(self) -> bool:
+        return bool(self.image and is_volume(self.image))
+
+    def with_slice(self, frame: int, roi: Roi) -> Outline | None:
+        """The selected outline with `roi` as a further slice, if that plainly continues it."""
+        if not (self.image and self.is_volume and self.lesion.outline):
+            return None
+        return extended(self.lesion.outline, frame, roi, _MOST_GAP_MM / voxel_size(self.image)[0])
 
     @property
     def unassessed(self) -> list[Lesion]:

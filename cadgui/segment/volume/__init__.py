@@ -1,0 +1,1 @@
+"""Outlines that span slices: grown from a gesture on one slice, or filled in between drawn ones."""
