@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,7 +82,7 @@ def errors_about(path: Path) -> Iterator[None]:
     except PermissionError as error:
         raise FileError(name, "You have no permission to read it.") from error
     except Exception as error:
-        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        detail = textwrap.shorten(str(error), 120, placeholder="…") or type(error).__name__
         reason = f"The file is damaged or cut short ({detail}). Copy or export it again."
         raise FileError(name, reason) from error
 

@@ -128,6 +128,9 @@ class Database:
         self.run("PRAGMA secure_delete = ON")  # A removed case leaves no name behind.
         if is_new:
             self._connection.executescript(_SCHEMA)
+        tables = {name for (name,) in self.run("SELECT name FROM sqlite_master")}
+        if not tables >= {"settings", "cases", "revisions", "opinions", "results"}:
+            raise self._refusal(_NOT_A_WORKSPACE)
         self._connection.executescript(_OPTIONAL_TABLES)
         # A read-only file shows itself only on a write: better now than at the first outline.
         self.run(f"PRAGMA user_version = {FORMAT}")

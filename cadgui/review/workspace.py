@@ -277,6 +277,8 @@ class Workspace:
         for (stored,) in self._run(query, case_id, revision):
             with suppress(ValidationError):  # From another release: it will be computed again.
                 result = _RESULT.validate_json(stored)
+        if result and (it := result.accepted) and {it.subject, it.verdict} - set(it.probabilities):
+            result = None  # Damaged.
         reading = self._history(case_id).reading(lesion_id)
         return Lesion((outline,) if outline else (), reading, result)
 

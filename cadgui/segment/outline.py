@@ -120,7 +120,7 @@ def box_with_seeds(
     if not (np.ptp(points, axis=0) >= _SMALLEST_SIDE).all():
         raise InputError(
             f"The box must cover at least {_SMALLEST_SIDE} x {_SMALLEST_SIDE} pixels of the image, "
-            f"which is {columns} wide and {rows} high. Give it as x0 y0 x1 y1."
+            f"which is {columns} wide and {rows} high, between its corners x0 y0 and x1 y1."
         )
     (x0, y0), (x1, y1) = points.min(axis=0), points.max(axis=0)
     return int(x0), int(y0), int(x1), int(y1)

@@ -252,7 +252,7 @@ class LabController(QObject):
         if not self.can_run():
             return
         stamps = self.data.preview.stamps
-        if self.data.dataset and not self.resumable and stamps != tasks.file_stamps(stamps):
+        if self.data.dataset and not self.data.saved and stamps != tasks.file_stamps(stamps):
             self._set_plan(self.plan, read_anew=True)  # The files have been edited since.
         self._start_study()
 

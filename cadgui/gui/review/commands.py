@@ -112,8 +112,6 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
         if isinstance(pane.tool, PolygonTool) and pane.tool.points:
             pane.tool.points.pop()
             pane.update()
-        elif session.current.draft:
-            session.drop_draft()
         else:
             session.undo()
 
@@ -123,8 +121,7 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
             viewer.use(AutoTool)
         pane.tool.cancel()
         pane.update()
-        session.drop_draft()
-        session.tell("")
+        session.cancel_draft()
 
     def take_whole() -> None:
         _, rows, columns = pane.shown.image.shape
@@ -147,7 +144,7 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
 
     def delete() -> None:
         if session.current.draft:
-            session.drop_draft()
+            session.cancel_draft()
         elif outline := session.current.lesion.outline:
             session.delete(outline)
 

@@ -13,7 +13,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel
 
 from cadgui.arrays import Array
-from cadgui.guard import OutputKind, guard_file
+from cadgui.guard import OutputKind, guard_file, noticing_edits
 from cadgui.gui import pickers
 from cadgui.gui.actions import Command
 from cadgui.gui.review.session.queue import QueuedJob
@@ -178,7 +178,8 @@ class ExportDialogs:
 
         def work(_: object) -> None:
             guard_file(path, kind, input_files(reviews))
-            write(path)
+            with noticing_edits(path):
+                write(path)
 
         self._session.exports.add(QueuedJob("Exporting", work, lambda _: self._announce(path)))
 

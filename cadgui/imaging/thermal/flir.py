@@ -24,7 +24,7 @@ _SETTINGS = (
     ("Reflected temperature", "reflected_apparent_temperature", " °C", -20, 60),
     ("Air temperature", "atmospheric_temperature", " °C", -20, 60),
     ("Relative humidity", "relative_humidity", "", 0, 1),
-    ("DisplayWindow transmission", "ir_window_transmission", "", 0.3, 1),
+    ("Window transmission", "ir_window_transmission", "", 0.3, 1),
 )
 _COUNTS, _CAMERA = 1, 32
 _BIG_ENDIAN = b"\0\2"

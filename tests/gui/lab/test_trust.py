@@ -45,6 +45,15 @@ def test_a_table_corrected_after_opening_is_read_again_for_the_run(user, table):
     assert "5 features" in user.page.sidebar.counts.text()
 
 
+def test_a_table_corrected_after_a_run_starts_a_new_study(user, table):
+    open_plan(user, table())
+    first = user.run_to_the_end()
+    table(features=5)
+    user.lab.edit_plan(arms=[Arm(), Arm(classifier="lda")])
+    second = user.run_to_the_end()
+    assert second.folder != first.folder and second.dataset.values.shape == (60, 5)
+
+
 def test_a_reopened_study_says_that_its_data_has_gone(user, finished, tmp_path):
     folder = shutil.copytree(finished.folder, tmp_path / "moved")
     write_plan(finished.plan.changed(data=tmp_path / "gone.csv"), folder / "study.toml")

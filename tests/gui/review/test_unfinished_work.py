@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from cadgui.errors import InputError
 from cadgui.gui import pickers
 from cadgui.gui.review.session import jobs
+from cadgui.gui.widgets.forms import FormDialog
 from cadgui.workflows.phantoms import write_thermal_phantoms, write_ultrasound_phantoms
 from tests.gui.mouse import drag, press
 from tests.readings import write_series
@@ -138,3 +139,52 @@ def test_second_reader_mode_carries_over_to_another_workspace(reader, tmp_path, 
     assert reader.session.workspace.path.name == "reading.cadwork"
     assert reader.tab.title.text() == "Your opinion first"
     assert "blinded" in reader.page.reading.heading.text()
+
+
+def test_undo_while_outlining_takes_back_only_the_verdict(reader, lesions, tmp_path, slow):
+    reader.drop(tmp_path / "scans")
+    reader.box(lesions[0])
+    press("K", "Ctrl+Z")
+    slow.set()
+    reader.wait()
+    assert reader.verdicts == [""] and reader.current.lesion.outline
+
+
+@pytest.mark.parametrize("verdict", [[], ["K"]])
+def test_esc_while_outlining_says_if_it_costs_a_verdict(reader, lesions, tmp_path, slow, verdict):
+    reader.drop(tmp_path / "scans")
+    reader.box(lesions[0])
+    press(*verdict, "Esc")
+    assert not reader.current.draft and ("is dropped" in reader.message) == bool(verdict)
+
+
+def test_a_verdict_on_half_a_polygon_leaves_the_lesion_before_alone(reader, lesions, tmp_path):
+    reader.drop(tmp_path / "scans")
+    reader.draw((100, 100), (200, 200))
+    reader.press("J", "P")
+    for corner in [(10, 10), (40, 10)]:
+        drag(reader.pane, corner)
+    reader.press("K")
+    assert reader.verdicts == ["benign"] and "not recorded" in reader.message
+    drag(reader.pane, (40, 40))
+    reader.press("K")
+    assert reader.verdicts == ["benign", "malignant"]
+
+
+def test_the_first_cases_appear_though_a_dialog_is_open(reader, lesions, tmp_path):
+    dialog = FormDialog("A question", "", parent=reader.window)
+    reader.drop(tmp_path / "scans")
+    dialog.reject()
+    assert reader.page.worklist.isVisible() and reader.pane.scene
+
+
+def test_an_export_that_was_edited_is_kept(reader, lesions, tmp_path, out):
+    reader.drop(tmp_path / "scans")
+    reader.press("J")
+    reader.export_rows(out)
+    reader.press("K")
+    assert reader.export_rows(out)[0]["reader_verdict"] == "malignant"
+    [path] = out.glob("*.csv")
+    path.write_text(path.read_text().replace("malignant", "cancer"))
+    assert reader.export_rows(out)[0]["reader_verdict"] == "cancer"
+    assert "has been edited" in reader.message

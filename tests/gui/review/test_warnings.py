@@ -7,12 +7,16 @@ from contextlib import closing
 import numpy as np
 import pytest
 from pypdf import PdfReader
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from cadgui.data import loading
 from cadgui.files import write_csv
 from cadgui.gui import pickers
 from cadgui.gui.viewer.raster import from_qimage
+from cadgui.gui.widgets.forms import Choice
 from cadgui.review import thermography
+from cadgui.workflows.phantoms import write_ultrasound_phantoms
 from tests.gui.mouse import drag, press
 from tests.readings import speckle, write_picture, write_series
 
@@ -56,6 +60,7 @@ def test_a_damaged_first_or_middle_slice_does_not_block_the_series(reader, tmp_p
         ("""UPDATE revisions SET roi = '{"kind":"ellipse","points":[]}'""", "damaged"),
         ("UPDATE revisions SET breasts = 9", "damaged"),
         ("UPDATE results SET result = '{'", ""),
+        ("""UPDATE results SET result = replace(result, '"malignant":', '"m":')""", ""),
         ("UPDATE cases SET thumbnail = NULL", ""),
     ],
 )
@@ -156,3 +161,23 @@ def test_an_export_replaces_only_its_own_kind(reader, tmp_path, monkeypatch, com
         reader.confirm()
         saved.append(reader.message.startswith("Saved"))
     assert saved == [False, True, True] and (tmp_path / name).read_bytes() == before
+
+
+def test_a_workspace_that_lacks_a_table_does_not_stop_the_window(start, lesions, tmp_path):
+    first = start()
+    first.drop(tmp_path / "scans")
+    first.window.close()
+    with closing(sqlite3.connect(tmp_path / "work.cadwork")) as database:
+        database.execute("DROP TABLE opinions")
+    assert "is damaged" in start().page.empty.state.text.text()
+
+
+def test_second_reader_mode_ends_an_order_by_probability(reader, tmp_path):
+    reader.drop(write_ultrasound_phantoms(tmp_path / "phantoms", 4))
+    reader.press("Ctrl+R")
+    usual = reader.session.listed
+    order = next(it for it in reader.page.findChildren(Choice) if it.findText("By name") >= 0)
+    QTest.keyClick(order, Qt.Key.Key_End)
+    assert order.currentText() == "By probability" and reader.session.listed != usual
+    reader.press("Ctrl+B")
+    assert reader.session.listed == usual

@@ -191,6 +191,7 @@ class Session(QObject):
         with self._saving() as workspace:
             workspace.set("second_reader", blinded)
             self.tell(f"Second-reader mode is {'on' if blinded else 'off'}.")
+        self.list_cases(self._query)  # The order and the filter may give the model away.
 
     def relink(self, folder: Path) -> None:
         """Look in `folder` for the files that have moved."""
@@ -341,7 +342,8 @@ class Session(QObject):
             return
         summary.cases += len(ids)
         self._update()
-        if show_first and not (before.draft or self._is_drawing() or self._is_typing()):
+        is_busy = before.case.id and (before.draft or self._is_drawing() or self._is_typing())
+        if show_first and not is_busy:
             shown = before.file and (before.case.id, before.file.content_hash)
             if shown != (ids[0], cases[0].case.content_hash):
                 self.open_case(ids[0])
@@ -507,9 +509,13 @@ class Session(QObject):
         self._update(draft=None if deleted else Draft(outline))
         return False
 
+    @_in_turn
     def undo(self, undo: bool = True) -> None:
-        """Undo the last edit or, with False, redo it."""
-        self._edit(lambda case_id: self.select(self.workspace.step(case_id, undo)))
+        """Drop the draft or else undo the last edit. With False, redo it."""
+        if undo and self.current.draft:
+            self.drop_draft()
+        else:
+            self._edit(lambda case_id: self.select(self.workspace.step(case_id, undo)))
 
     @_in_turn
     def outline_in_box(self, box: Box) -> None:
@@ -556,6 +562,11 @@ class Session(QObject):
             self._waiting.append(partial(self.accept_draft, then))
         elif not self.current.draft or self._save_outline(self.current.draft.outline):
             then()
+
+    def cancel_draft(self) -> None:
+        """Drop it at the reader's wish, and say so if that costs more than the outline."""
+        self.warn("The outline is dropped, with what you did after it." * bool(self._waiting))
+        self.drop_draft()
 
     def drop_draft(self) -> None:
         self._outlining.drop()
@@ -619,11 +630,13 @@ class Session(QObject):
 
     def _save_verdict(self, verdict: str) -> None:
         lesion_id = self.current.lesion.id
-        if self.current.state is CaseState.OPEN:
-            self._edit(partial(self.workspace.set_reading, lesion_id=lesion_id, verdict=verdict))
-        else:
+        if self.current.state is not CaseState.OPEN:
             self.warn("Your verdict is not recorded, because the case is not on screen.")
-            self.progress_changed.emit()
+        elif lesion_id and self._is_drawing():  # It would go to the lesion before.
+            self.warn(f"Your verdict is not recorded. {UNFINISHED}")
+        else:
+            self._edit(partial(self.workspace.set_reading, lesion_id=lesion_id, verdict=verdict))
+        self.progress_changed.emit()
 
     # Models and their assessments
 
