@@ -190,7 +190,7 @@ def _has_variables(text: Array) -> bool:
     values = values.reshape(sample.shape)
     spreads = np.fmax.reduce(values) - np.fmin.reduce(values)
     steps = abs(np.diff(np.log(spreads[spreads > 0])))
-    return np.count_nonzero(steps > np.log(3)) > max(2, len(spreads) / 3)
+    return bool(np.count_nonzero(steps > np.log(3)) > max(2, len(spreads) / 3))
 
 
 def _has_column_names(titles: list[str], text: Array) -> bool:
