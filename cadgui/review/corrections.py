@@ -31,6 +31,8 @@ def corrected_case(known: StoredCase, again: StoredCase) -> StoredCase:
         patient=chosen(known.patient, again.patient),
         calibration=_calibration(known, again),
     )
+    if case.calibration.modality != known.calibration.modality:
+        case = replace(case, modality=again.modality)
     if not again.manifest:
         # Nothing outranks the folder that a file is in now, unless a manifest has spoken.
         return case if known.manifest else replace(case, label=again.label or known.label)
@@ -47,6 +49,7 @@ def corrected_facts(old: StoredCase, new: StoredCase) -> Iterator[str]:
     pairs = {
         "label": (old.label, new.label),
         "patient": (old.patient, new.patient),
+        "modality": (old.modality, new.modality),
         "scale": (before.spacing_mm, after.spacing_mm),
         "temperatures": (before.conversion != Conversion() and before.conversion, after.conversion),
     }
@@ -127,7 +130,9 @@ def _calibration(known: StoredCase, again: StoredCase) -> ImageCalibration:
         return bool(again.manifest) and value != old and (value != empty or is_same)
 
     if not kept.spacing_mm or is_new(given.spacing_mm, before.spacing_mm, None):
-        kept = replace(given, conversion=kept.conversion)
+        kept = replace(kept, spacing_mm=given.spacing_mm, spacing_source=given.spacing_source)
+    if not kept.modality or is_new(given.modality, before.modality, ""):
+        kept = replace(kept, modality=given.modality)
     if kept.conversion == Conversion() or is_new(given.conversion, before.conversion, Conversion()):
         kept = replace(kept, conversion=given.conversion)
     return kept

@@ -30,20 +30,26 @@ class CalibrationDialogs(QObject):
     def _calibration(self) -> ImageCalibration:
         return self._session.current.case.calibration
 
+    @property
+    def _given(self) -> ImageCalibration:
+        return self._session.current.case.given_calibration
+
+    def _forget(self) -> None:
+        self._session.calibrate(self._given)
+
     def commands(self) -> list[Command]:
         session = self._session
         image = partial(Command, enabled=lambda: bool(session.current.image))
         palette = partial(Command, enabled=partial(self._may_convert, from_palette=True))
         counts = partial(Command, enabled=partial(self._may_convert, from_palette=False))
-        calibrated = partial(Command, enabled=lambda: self._calibration != ImageCalibration())
+        calibrated = partial(Command, enabled=lambda: self._calibration != self._given)
         ask_for_palette, mark_bar = self._ask_for_palette, partial(self._viewer.use, ColourBarTool)
-        forget = partial(session.calibrate, ImageCalibration())
         return [
             image("calibrate.scale", "Tools", "Set the scale…", self._ask_for_scale, "Shift+M"),
             palette("calibrate.palette", "Tools", "Thermal palette and range…", ask_for_palette),
             palette("calibrate.bar", "Tools", "Mark the thermal colour bar", mark_bar),
             counts("calibrate.counts", "Tools", "Convert raw counts to °C…", self._ask_for_counts),
-            calibrated("forget.calibration", "Tools", "Forget my calibration", forget),
+            calibrated("forget.calibration", "Tools", "Forget my calibration", self._forget),
         ]
 
     def _may_convert(self, from_palette: bool) -> bool:

@@ -1,5 +1,7 @@
 """What was corrected stays corrected."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -151,3 +153,23 @@ def test_a_retrained_model_outdates_its_results_everywhere(reader, tmp_path, out
     old, new = reader.export_rows(out)
     assert new["model"] == "a later and better one" and new["risk"]
     assert not (old["model"] or old["risk"]) and "earlier models" in old["warnings"]
+
+
+def test_a_corrected_modality_replaces_the_old_one_and_its_model(reader, describe, tmp_path):
+    assert describe(block(10), modality="US", spacing_mm="").lesion.result.model
+    reader.drop(tmp_path / "scan.png")
+    assert reader.current.image.modality == "US"
+    now = describe(block(10), modality="CT", spacing_mm="")
+    assert (now.case.modality, now.image.modality, now.lesion.assessment) == ("CT", "CT", None)
+    assert "the modality of 1 case" in reader.message
+    assert describe(block(10), name="scale.csv", spacing_mm=0.5).image.modality == "CT"
+
+
+def test_forgetting_my_calibration_keeps_the_manifests(reader, describe):
+    given = describe(block(10), modality="US", spacing_mm=0.5).case.calibration
+    reader.session.calibrate(replace(given, spacing_mm=(2.0, 2.0)))
+    reader.wait()
+    assert reader.current.case.calibration.spacing_mm == (2.0, 2.0)
+    reader.run("forget.calibration")
+    reader.wait()
+    assert reader.current.case.calibration == given

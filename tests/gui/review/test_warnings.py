@@ -181,3 +181,16 @@ def test_second_reader_mode_ends_an_order_by_probability(reader, tmp_path):
     assert order.currentText() == "By probability" and reader.session.listed != usual
     reader.press("Ctrl+B")
     assert reader.session.listed == usual
+
+
+def test_a_verdict_on_a_lesion_out_of_sight_names_it(reader, tmp_path):
+    reader.drop(write_series(tmp_path / "ct"))
+    reader.draw((5, 5), (20, 20))
+    reader.press("Up")
+    reader.draw((40, 25), (60, 45))
+    reader.press("J")
+    assert not reader.message
+    reader.press("Down", "K")
+    assert "went to Lesion 2, on slice 2" in reader.message
+    reader.press("Ctrl+Z", "Right", "K")
+    assert reader.verdicts == ["malignant", "benign"] and not reader.message

@@ -634,9 +634,21 @@ class Session(QObject):
             self.warn("Your verdict is not recorded, because the case is not on screen.")
         elif lesion_id and self._is_drawing():  # It would go to the lesion before.
             self.warn(f"Your verdict is not recorded. {UNFINISHED}")
-        else:
-            self._edit(partial(self.workspace.set_reading, lesion_id=lesion_id, verdict=verdict))
+        elif self._edit(partial(self.workspace.set_reading, lesion_id=lesion_id, verdict=verdict)):
+            self.tell("")
+            self._warn_of_unseen_lesion()
         self.progress_changed.emit()
+
+    def _warn_of_unseen_lesion(self) -> None:
+        """A reader who has scrolled to another lesion may take that for the selected one."""
+        current = self.current
+        if (frame := current.frame) and (selected := current.lesion.outline):
+            shown = [it for it in current.review.outlines if frame.index in it.slices]
+            if shown and selected not in shown:
+                self.warn(
+                    f"That verdict went to {selected.name}, on {selected.place}. "
+                    f"If you meant {shown[0].name}, press Ctrl+Z and select it with →."
+                )
 
     # Models and their assessments
 
