@@ -90,6 +90,9 @@ def _lesion(
     if facts := dict(lesion.measured_in_words()):
         widths = [6 + max(map(len, fact)) for fact in facts.items()]
         yield table(list(facts), [list(facts.values())], widths)
+    if assessment and assessment.descriptors:
+        terms = "; ".join(f"{name} {term}" for name, term in assessment.descriptors.items())
+        yield text(f"Suggested by the model, unconfirmed: {terms}.")
     if assessment and assessment.evidence:
         yield KeepTogether(evidence_parts(assessment))
 

@@ -58,6 +58,7 @@ def _lesion(review: CaseReview, lesion: Lesion, identifiers: bool) -> dict[str, 
     outline, reading, assessment = lesion.outline, lesion.reading, lesion.assessment
     result = lesion.result or Result()
     measured, stable = result.measurements, assessment.stable if assessment else None
+    terms = assessment.descriptors if assessment else {}
     return {
         "lesion": outline and outline.name,
         "frame": outline and outline.frame,
@@ -81,6 +82,7 @@ def _lesion(review: CaseReview, lesion: Lesion, identifiers: bool) -> dict[str, 
         "reason": refusal(result, identifiers),
         "warnings": exported_warnings(review, lesion, identifiers),
         "stable": None if stable is None else _yes_or_no(stable),
+        **{f"suggested_{name.replace(' ', '_')}": term for name, term in terms.items()},
         "threshold": assessment and assessment.threshold,
         **{f"p_{name}": p for name, p in (assessment.probabilities if assessment else {}).items()},
     }

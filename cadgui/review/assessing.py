@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from cadgui.errors import CannotAssess, InputError
 from cadgui.features.measurements import measure, measure_volume
 from cadgui.imaging.image import Image
 from cadgui.imaging.voxels import is_volume
-from cadgui.model.assessment import Assessment
+from cadgui.model.assessment import Assessment, cannot_assess
 from cadgui.model.risk import assumed_prevalence, modality_caveat
 from cadgui.model.shipped import model_path, shipped_models
 from cadgui.phrases import counted
@@ -34,6 +34,10 @@ if TYPE_CHECKING:
     from cadgui.model.model import Model
 
 DEMO = "demo"
+_UNKNOWN_MODALITY = cannot_assess(
+    "The file states no modality, and the picture does not look like one that any model reads. "
+    "To assess it anyway, choose a model above."
+)
 _RESULT_FIELDS = [field.name for field in fields(Result)]
 _PAUSE_SECONDS = 0.002
 """Lets the window's thread run between a table's rows."""
@@ -169,13 +173,22 @@ def _image_result(outline: Outline | None, image: Image, models: CandidateModels
 
     def ask(model: Model) -> Assessment | None:
         needs_none = model.recipe and REGIONS[model.recipe.region].ignores_outline
-        answers = outline or (needs_none and image.shape[0] == 1) or not model.suits(frame)
-        if answers and model.recipe and model.recipe.is_3d:
-            return model.diagnose(image, mask if whole is None else whole)
-        return model.diagnose(frame, mask) if answers else None
+        is_suited = model.suits(frame)
+        if is_suited and not (outline or (needs_none and image.shape[0] == 1)):
+            return None
+        # Which model reads a picture of unknown modality is for the reader to choose.
+        may_overrule = is_suited or models.chosen
+        overrule = bool(may_overrule and outline and outline.overruled)
+        if model.recipe and model.recipe.is_3d:
+            return model.diagnose(image, mask if whole is None else whole, overrule)
+        assessment = model.diagnose(frame, mask, overrule)
+        return _UNKNOWN_MODALITY if assessment.can_overrule and not may_overrule else assessment
 
     result = _consult(models, suits, ask, frame.modality)
-    is_breast = frame.modality == "MG" or result.prevalence is not None
+    is_breast = frame.modality == "MG" or "BREAST" in frame.header.body_part.upper()
+    is_breast |= result.prevalence is not None and not (outline and outline.overruled)
+    if result.assessment is _UNKNOWN_MODALITY:
+        result = replace(result, model="", model_source="")
     result = replace(result, notes=frame.notes, is_breast=is_breast)
     if not outline or mask is None:
         return result
@@ -227,30 +240,39 @@ def _consult(
     ask: Callable[[Model], Assessment | None],
     modality: str = "",
 ) -> Result:
-    """Return the first verdict, or else the first refusal. An assessment of None awaits an outline.
-
-    A model for which `suits` gives None is asked only for its reason, and only if no other suits.
-    """
-    refusals, doubtful, caveats = [], [], []
-    for source, model in load_models(models.sources).items():
+    """Return the first verdict, or else the first refusal. `ask` gives None to await an outline."""
+    refusal, caveats = None, []
+    for source, model in _suitable(models, suits):
         if isinstance(model, str):
             if models.chosen:
                 raise InputError(model)
             caveats.append("A model that you prefer could not be loaded, so this one was used.")
-        elif models.chosen or (is_suited := suits(model)):
-            assessment = ask(model)
-            result = Result(None, model.card.name, assessment, source, models.basis)
-            if assessment is None or assessment.status == "ok":
-                caveats.append(modality_caveat(model.card, modality))
-                prevalence = assumed_prevalence(model.card) if assessment else None
-                return replace(result, caveats=tuple(filter(None, caveats)), prevalence=prevalence)
-            refusals.append(result)
-            caveats.append(f"The model {model.card.name} refused it. {assessment.reason}")
+            continue
+        assessment = ask(model)
+        result = Result(None, model.card.name, assessment, source, models.basis)
+        if assessment is None or assessment.status == "ok":
+            caveats.append(modality_caveat(model.card, modality))
+            prevalence = assumed_prevalence(model.card) if assessment else None
+            return replace(result, caveats=tuple(filter(None, caveats)), prevalence=prevalence)
+        refusal = refusal or result
+        caveats.append(f"The model {model.card.name} refused it. {assessment.reason}")
+    return refusal or Result(basis=models.basis)
+
+
+def _suitable(
+    models: CandidateModels, suits: Callable[[Model], bool | None]
+) -> Iterator[tuple[str, Model | str]]:
+    """If no model suits, the first for which `suits` gives None is asked, so that it says why."""
+    doubtful, any_suits = [], False
+    for source, model in load_models(models.sources).items():
+        if isinstance(model, str) or models.chosen:
+            yield source, model
+        elif is_suited := suits(model):
+            any_suits = True
+            yield source, model
         elif is_suited is None:
             doubtful.append((source, model))
-    for source, model in [] if refusals else doubtful[:1]:
-        refusals.append(Result(None, model.card.name, ask(model), source, models.basis))
-    return refusals[0] if refusals else Result(basis=models.basis)
+    yield from [] if any_suits else doubtful[:1]
 
 
 @lru_cache(16)

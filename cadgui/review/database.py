@@ -57,7 +57,8 @@ CREATE TABLE IF NOT EXISTS origins (
     revision INTEGER PRIMARY KEY REFERENCES revisions ON DELETE CASCADE,
     method TEXT NOT NULL,
     source TEXT NOT NULL,
-    notes TEXT NOT NULL
+    notes TEXT NOT NULL,
+    overruled INTEGER NOT NULL
 );
 -- Each change of a verdict, with the case's last revision at the time, for undo and redo.
 CREATE TABLE IF NOT EXISTS verdict_edits (

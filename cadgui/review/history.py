@@ -78,7 +78,7 @@ class History:
             outline.label,
         )
         origin = (revision, outline.method, outline.source, json.dumps(outline.notes))
-        self._run("INSERT INTO origins VALUES (?, ?, ?, ?)", *origin)
+        self._run("INSERT INTO origins VALUES (?, ?, ?, ?, ?)", *origin, outline.overruled)
         if inherited:
             self._run("UPDATE revisions SET lesion_id = revision WHERE revision = ?", revision)
             self.store_reading(revision, inherited)
@@ -103,7 +103,7 @@ class History:
         """Return each lesion's last revision that meets the condition, unless it is a deletion."""
         rows = self._run(
             "SELECT lesion_id, max(revision), name, frame, roi, breasts, label, method, source,"
-            " notes FROM revisions LEFT JOIN origins USING (revision)"
+            " notes, overruled FROM revisions LEFT JOIN origins USING (revision)"
             f" WHERE case_id = ? AND ({condition}) GROUP BY lesion_id ORDER BY lesion_id",
             self._case_id,
         )
@@ -168,13 +168,14 @@ def _roi_json(outline: Outline) -> str:
 
 
 def _parse(row: tuple) -> Outline | None:
-    lesion_id, revision, name, frame, roi, kind, label, method, source, notes = row
+    lesion_id, revision, name, frame, roi, kind, label, method, source, notes, overruled = row
     with suppress(ValueError, TypeError, IndexError):
         shape = dict(json.loads(roi))
         outline = _OUTLINE.validate_python(
             {"other_slices": shape.pop("other_slices", ())}
             | {"name": name, "frame": frame, "roi": shape, "kind": _KINDS[kind]}
             | {"label": label, "lesion_id": lesion_id, "revision": revision}
+            | {"overruled": bool(overruled)}
             | {"method": method or "", "source": source or "", "notes": json.loads(notes or "[]")}
         )
         if all(it.kind == "pixels" or len(it.points) > 1 for it in outline.slices.values()):

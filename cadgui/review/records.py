@@ -12,7 +12,7 @@ from cadgui.arrays import Mask
 from cadgui.data.cases import Case, ImageCalibration
 from cadgui.features.measurements import Measurements
 from cadgui.imaging.image import Image
-from cadgui.imaging.roi import Roi
+from cadgui.imaging.roi import Box, Roi
 from cadgui.model.assessment import Assessment
 from cadgui.model.risk import Risk, describe_risk
 from cadgui.review.display import DisplayFrame
@@ -52,6 +52,8 @@ class StoredCase(Case):
     """The path of the manifest or table that last described it."""
     given_calibration: ImageCalibration = field(default_factory=ImageCalibration)
     """What that manifest gave, which the reader may since have replaced."""
+    dismissed: tuple[Box, ...] = ()
+    """The extents of the proposals that the reader has dismissed."""
     id: int = 0
     """Zero until the workspace has stored it."""
 
@@ -81,6 +83,8 @@ class Outline:
     """The path of the manifest or mask file, or DETECTED, for a revision that was imported."""
     notes: tuple[str, ...] = ()
     """What was assumed or left out in making it."""
+    overruled: bool = False
+    """Whether the reader wants it assessed although the model doubts that it is a mass."""
     other_slices: tuple[tuple[int, Roi], ...] = ()
     """The (frame, roi) of each further slice that it spans, in order."""
 

@@ -55,7 +55,10 @@ def test_a_picture_that_is_not_ultrasound_gets_the_reason_and_no_verdict(result_
     smooth = Image(cv2.GaussianBlur(PHANTOM.pixels, (0, 0), 8))
     result = result_of(smooth)
     assert "does not look like" in result.assessment.reason and not result.assessment.verdict
-    assert result.measurements
+    assert result.measurements and not result.assessment.can_overrule
+    overruled = replace(LESION, overruled=True)
+    assert not result_of(smooth, overruled).accepted
+    assert result_of(smooth, overruled, model="breast-ultrasound").accepted.overruled
 
 
 def test_without_a_model_there_are_still_measurements(result_of):

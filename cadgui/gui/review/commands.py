@@ -61,12 +61,18 @@ def model_commands(session: Session) -> list[Command]:
     def can_assess() -> bool:
         return bool(session.workspace.cases) and not any(it.title for it in session.batch.jobs)
 
+    def can_overrule() -> bool:
+        lesion = session.current.lesion
+        refusal = lesion.result.assessment if lesion.outline and lesion.result else None
+        return bool(refusal and refusal.can_overrule)
+
     def load() -> None:
         if path := pickers.file_to_open("Load a model", f"cadgui models (*{MODEL_SUFFIX})"):
             session.use_model(path)
 
     return [
         Command("model.all", "Case", "Assess all", session.assess_all, "Ctrl+R", "", can_assess),
+        Command("model.overrule", "Case", "Assess anyway", session.overrule, "Y", "", can_overrule),
         Command("model.load", "Case", "Load a model…", load, "Ctrl+M"),
         Command(
             "model.hide",
@@ -104,6 +110,9 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
     def is_open() -> bool:
         return bool(session.current.draft or pane.tool.points)
 
+    def can_accept() -> bool:
+        return is_open() or bool(session.current.proposals)
+
     def can_step(undo: bool) -> bool:
         stored = session.workspace.can_step(session.current.case.id, undo)
         return bool(session.current.file) and (stored or (undo and is_open()))
@@ -116,8 +125,10 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
             session.undo()
 
     def cancel() -> None:
-        """Drop what is open or, with nothing open, return to the usual tool."""
+        """Drop what is open, or else return to the usual tool, or else dismiss a proposal."""
         if not is_open():
+            if isinstance(pane.tool, AutoTool):
+                session.dismiss_proposal()
             viewer.use(AutoTool)
         pane.tool.cancel()
         pane.update()
@@ -155,8 +166,9 @@ def outline_commands(session: Session, viewer: Viewer) -> list[Command]:
     rows: list[tuple[str, str, Callable[[], object], str, str, Callable[[], bool]]] = [
         ("edit.undo", "Undo", undo, "Ctrl+Z", "undo", partial(can_step, True)),
         ("edit.redo", "Redo", redo, "Ctrl+Y", "redo", partial(can_step, False)),
-        ("preview.accept", "Accept the outline", session.accept_draft, "Return", "check", is_open),
+        ("preview.accept", "Accept the outline", session.accept, "Return", "check", can_accept),
         ("preview.drop", "Drop the outline", cancel, "Esc", "close", lambda: True),
+        ("make.search", "Propose masses", session.search, "Shift+F", "", has_image),
         ("make.refine", "Refine inside the outline", session.refine, "Shift+A", "", has_outline),
         ("make.whole", "Whole image", take_whole, "Shift+R", "", has_image),
         *(

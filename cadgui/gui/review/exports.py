@@ -71,7 +71,7 @@ class ExportDialogs:
         if not self._pane.scene:
             self._ask_about_report(review, {})
             return
-        scene = replace(self._pane.scene, draft=None, preview=None, overlay=None)
+        scene = replace(self._pane.scene, draft=None, preview=None, proposals=(), overlay=None)
         indices = sorted({outline.frame for outline in review.outlines} or {scene.frame.index})
 
         def render(frames: list[DisplayFrame]) -> None:

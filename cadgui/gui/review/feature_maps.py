@@ -1,11 +1,13 @@
-"""Lays the chosen feature map over the selected lesion, or over the whole slice."""
+"""Lays a feature map, or the source of a piece of evidence, over the image."""
 
 import threading
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QSlider
 
+from cadgui.features.glossary import describe
 from cadgui.features.maps import MAPS
 from cadgui.gui.actions import Command
 from cadgui.gui.jobs import JobRunner
@@ -25,7 +27,7 @@ class FeatureMaps(QObject):
     def __init__(self, session: Session, pane: LivePane) -> None:
         super().__init__(session)
         self._session, self._pane, self._runner = session, pane, JobRunner(self)
-        self._name = ""
+        self._name = self._feature = ""
         self._shown: object = None
         slider = QSlider(Qt.Orientation.Horizontal)
         slider.setMaximum(100)
@@ -50,19 +52,23 @@ class FeatureMaps(QObject):
             Command("maps.next", MENU, "Next map", self._choose_next, "O"),
         ]
 
+    def show_evidence(self, feature: str) -> None:
+        """Show where a feature comes from, in place of the chosen map; with "", stop."""
+        self._feature = feature
+        self._refresh()
+
     def _refresh(self) -> None:
         scene, outline = self._pane.scene, self._session.current.lesion.outline
         here = outline.on(scene.frame.index) if scene and outline else None
         roi = here.roi if here else None
-        wanted = (
-            (self._name, scene.frame, roi) if scene and self._pane.can_draw and self._name else None
-        )
+        job, name = (_evidence, self._feature) if self._feature and roi else (_map, self._name)
+        wanted = (job, name, scene.frame, roi) if scene and self._pane.can_draw and name else None
         if wanted != self._shown:
             self._shown = wanted
             self._runner.drop()
             self._show(None)
             if wanted:
-                self._runner.start(partial(_overlay, *wanted), self._show, self._session.warn)
+                self._runner.start(partial(_one_at_a_time, *wanted), self._show, self._session.warn)
 
     def _choose(self, name: str) -> None:
         self._name = name
@@ -83,8 +89,29 @@ class FeatureMaps(QObject):
         self._pane.update()
 
 
-def _overlay(name: str, frame: DisplayFrame, roi: Roi | None, report: ProgressCallback) -> Overlay:
+def _one_at_a_time(
+    job: Callable[[str, DisplayFrame, Roi | None], Overlay],
+    name: str,
+    frame: DisplayFrame,
+    roi: Roi | None,
+    report: ProgressCallback,
+) -> Overlay:
     with _computing:
-        report(None)  # Ends the job, if the reader has scrolled on meanwhile.
-        values = MAPS[name].load()(frame.image, roi and roi.mask(frame.image.shape))
+        report(None)  # Ends the job, if the reader has moved on meanwhile.
+        return job(name, frame, roi)
+
+
+def _map(name: str, frame: DisplayFrame, roi: Roi | None) -> Overlay:
+    values = MAPS[name].load()(frame.image, roi and roi.mask(frame.image.shape))
     return Overlay.of(MAPS[name].summary, frame.index, values)
+
+
+def _evidence(feature: str, frame: DisplayFrame, roi: Roi | None) -> Overlay:
+    from cadgui.features.evidence_maps import evidence_map
+
+    assert roi, "evidence is about an outline"
+    mask = roi.mask(frame.image.shape)
+    strength = evidence_map(feature, frame.image, mask)
+    return Overlay.heat(
+        describe(feature), frame.index, 0.6 * mask if strength is None else strength
+    )

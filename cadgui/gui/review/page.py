@@ -73,6 +73,7 @@ class ReviewPage(QWidget):
         self.setLayout(column(self._sheets, margin=8))
         for field in (self.worklist, self.panel, self.reading.notes):
             field.finished.connect(viewer.setFocus)
+        self.panel.assessment.evidence.pointed_at.connect(maps.show_evidence)
         session.case_changed.connect(self._choose_sheet)
 
         last = Path(str(settings().value(_LAST_WORKSPACE, "")))

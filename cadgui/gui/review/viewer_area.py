@@ -122,6 +122,7 @@ class ViewerArea(QWidget):
         outline, result, draft = current.lesion.outline, current.lesion.result, current.draft
         if scene := self._pane.scene:
             scene.outlines, scene.selected = current.review.outlines, current.lesion.id
+            scene.proposals = tuple(proposal.roi for proposal in current.proposals)
             scene.draft = draft.outline if draft else None
             here = scene.draft and scene.draft.on(scene.frame.index)
             scene.preview, scene.mirror = here.roi if here else None, ()
@@ -153,6 +154,8 @@ class ViewerArea(QWidget):
             self.hint.setText(_DRAFT_HINT)
         elif draft := self._session.current.draft:
             self.hint.setText(f"An outline on {draft.outline.place} awaits Enter or Esc.")
+        elif pane.scene.proposals and isinstance(pane.tool, AutoTool):
+            self.hint.setText("Enter accepts the proposed outline, and Esc dismisses it.")
         elif kind and isinstance(pane.tool, AutoTool):
             name = kind.title.lower()
             self.hint.setText(f"Adjust the {name} with the brush (B) and the eraser (X).")

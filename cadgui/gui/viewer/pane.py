@@ -13,6 +13,7 @@ from cadgui.gui.viewer import annotations
 from cadgui.gui.viewer.raster import Overlay, Raster, from_qimage
 from cadgui.gui.viewer.shapes import (
     DRAFT,
+    TEXT,
     draw_outline,
     draw_tag,
     draw_text,
@@ -45,6 +46,8 @@ class Scene:
     draft: Outline | None = None
     preview: Roi | None = None
     """The draft's part on this slice."""
+    proposals: tuple[Roi, ...] = ()
+    """On this slice. The first is the one that Enter and Esc act on."""
     mirror: tuple[Outline, ...] = ()
     """The selected outline on the body's other side, named for their difference."""
     overlay: Overlay | None = None
@@ -160,6 +163,11 @@ class Pane(QWidget):
                 tags.append((QPointF(box.center().x(), box.top()), outline.name, colour))
         for tag in tags if len(tags) <= _MOST_TAGS else tags[-1:]:
             draw_tag(painter, *tag)
+        for number, roi in enumerate(scene.proposals):
+            path, colour = self._path(roi), TEXT if number else DRAFT
+            draw_outline(painter, path, colour, dashed=True)
+            top = QPointF(path.boundingRect().center().x(), path.boundingRect().top())
+            draw_tag(painter, top, "Next proposal" if number else "Proposal", colour)
         if scene.preview:
             draw_outline(painter, self._path(scene.preview), DRAFT, dashed=True)
 

@@ -12,6 +12,8 @@ from cadgui.arrays import Array
 from cadgui.errors import InputError
 from cadgui.review.display import Display, DisplayFrame
 
+_HEAT = (255, 140, 40)
+
 
 def to_qimage(pixels: Array) -> QImage:
     """A copy of (rows, columns, 3) RGB or (rows, columns, 4) RGBA."""
@@ -104,3 +106,12 @@ class Overlay:
         colours = cv2.applyColorMap(levels.astype(np.uint8), cv2.COLORMAP_VIRIDIS)[..., ::-1]
         image = to_qimage(np.dstack([colours, known * np.uint8(255)]))
         return cls(frame, f"{name}: {low:.3g} (purple) to {high:.3g} (yellow)", (x, y), image)
+
+    @classmethod
+    def heat(cls, legend: str, frame: int, strength: Array) -> "Overlay":
+        """`strength` is (rows, columns) from 0, which is clear, to 1."""
+        alpha = (255 * strength.clip(0, 1)).astype(np.uint8)
+        x, y, width, height = cv2.boundingRect(alpha)
+        alpha = alpha[y : y + (height or 1), x : x + (width or 1)]
+        colours = np.broadcast_to(np.array(_HEAT, np.uint8), (*alpha.shape, 3))
+        return cls(frame, legend, (x, y), to_qimage(np.dstack([colours, alpha])))

@@ -31,7 +31,7 @@ def test_three_cases_from_drop_to_export(reader, lesions, tmp_path, out):
     reader.drop(tmp_path / "scans")
     shown = []
     for mask, opinion in zip(lesions, "JJK", strict=True):
-        assert reader.tab.title.text() == "No outline yet"
+        assert not reader.current.review.outlines
         reader.box(mask)
         press("Return")  # Before the outline has arrived.
         reader.wait()

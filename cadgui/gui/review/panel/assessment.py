@@ -34,10 +34,16 @@ class AssessmentTab(QWidget):
         self.train = button("Train a model in the Lab", commands["lab.send"].run, "link")
         calibrate = commands["calibrate.palette"].run
         self._calibrate = button("Give the palette and range…", calibrate, "link")
+        self._may_overrule = commands["model.overrule"].enabled
+        self.overrule = button("Assess anyway (Y)", commands["model.overrule"].run, "link")
+        self._links = (self.train, self._calibrate, self.overrule)
+        self.descriptors = FactGrid()
+        heading = Label("Suggested by the model", "heading")
+        self._suggestions = framed(column(heading, self.descriptors, spacing=3))
         self._heading, self.evidence = Label(role="heading"), EvidenceList()
         self._mask = framed(column(self._heading, self.evidence, spacing=2))
         top = column(self.title, self.band, self._gauge, self.summary, self.record, spacing=3)
-        parts = (self.warning, self.train, self._calibrate, self.measurements, self._mask)
+        parts = (self.warning, *self._links, self.measurements, self._suggestions, self._mask)
         self.setLayout(column(top, *parts, STRETCH, spacing=12))
 
     def refresh(self) -> None:
@@ -61,9 +67,12 @@ class AssessmentTab(QWidget):
             self.record.clear()
         for label in (self.band, self.record):
             label.setVisible(bool(label.text()))
-        for choice in (self.train, self._calibrate):
+        for choice in self._links:
             choice.setVisible(choice is link)
         self.warning.warn("\n".join([*current.review.notes, *shown.warnings]))
+        terms = assessment.descriptors if assessment else {}
+        self.descriptors.fill((name.capitalize(), term) for name, term in terms.items())
+        self._suggestions.setVisible(bool(terms))
         self._gauge.show_result(result)
         self._mask.setVisible(bool(assessment and assessment.evidence))
         self.measurements.fill(shown.measured_in_words())
@@ -86,13 +95,19 @@ class AssessmentTab(QWidget):
         """Return a title, a sentence, and the link that would help."""
         current = self._session.current
         image, outline = current.image, current.lesion.outline
-        if not self._result:
+        if not self._result and not current.proposals:
             return "Not assessed" if current.error else "Assessing…", "", None
         if image and image.unit == FALSE_COLOUR:
             text = "These colours are not measurements until their palette is known."
             return "False colour", text, self._calibrate
         if result.hidden:
             return "Your opinion first", "The model's stays hidden until you give yours.", None
+        if current.proposals and not outline:
+            count = len(current.proposals)
+            title = "A mass is proposed" if count == 1 else f"{count} masses are proposed"
+            return title, "Enter accepts the outline and assesses it. Esc dismisses it.", None
+        if result.assessment and self._may_overrule():
+            return "Cannot assess", result.assessment.reason, self.overrule
         if result.assessment:
             is_refusal = result.assessment.status != "error"
             return "Cannot assess", result.assessment.reason, self.train if is_refusal else None
@@ -110,6 +125,7 @@ class AssessmentTab(QWidget):
                 )
         if not outline and current.case.row is None:
             text = "Drag a box around a lesion or click on it, then press Enter."
-            return "No outline yet", text, None
+            note = current.search.note if current.search and not current.review.blinded else ""
+            return "No outline yet", f"{note} {text}".strip(), None
         text = "Label some cases like this one, and the Lab can train a model on them."
         return "No model suits", text, self.train

@@ -1,10 +1,10 @@
 """The feature mask in words: each selected feature against the classes, with its contribution."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from cadgui.features.glossary import describe
+from cadgui.features.glossary import describe, meaning
 from cadgui.gui.theme import theme
 from cadgui.gui.widgets import tooltip
 from cadgui.model.assessment import Assessment, Evidence
@@ -16,11 +16,18 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 class EvidenceList(QWidget):
     """Paints only the rows in sight, so a mask of hundreds costs no more than one of ten."""
 
+    pointed_at = Signal(str)
+    """With the feature under the mouse, or with "" when there is none."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.setMouseTracking(True)
+        self._pointed = ""
         self.assessment = Assessment(status="ok")
 
     def show_assessment(self, assessment: Assessment) -> None:
+        if assessment != self.assessment:
+            self._point_at("")
         self.assessment = assessment
         self.setFixedHeight(_LINE + _GAP + self._row_height * len(assessment.evidence))
         self.update()
@@ -30,12 +37,26 @@ class EvidenceList(QWidget):
         return _LINE + _BAND * len(self.assessment.probabilities) + _GAP
 
     def event(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent):
-            return super().event(event)
-        place = (event.y() - _LINE - _GAP) // self._row_height
-        items = self.assessment.evidence[place : place + 1] if place >= 0 else ()
-        QToolTip.showText(event.globalPos(), "".join(map(self._explanation, items)), self)
-        return True
+        if isinstance(event, QHelpEvent):
+            item = self._item_at(event.y())
+            QToolTip.showText(event.globalPos(), self._explanation(item) if item else "", self)
+            return True
+        if isinstance(event, QMouseEvent):
+            item = self._item_at(int(event.position().y()))
+            self._point_at(item.feature if item else "")
+        elif event.type() in (QEvent.Type.Leave, QEvent.Type.Hide):
+            self._point_at("")
+        return super().event(event)
+
+    def _item_at(self, y: int) -> Evidence | None:
+        place, items = (y - _LINE - _GAP) // self._row_height, self.assessment.evidence
+        return items[place] if 0 <= place < len(items) else None
+
+    def _point_at(self, feature: str) -> None:
+        if feature != self._pointed:
+            self._pointed = feature
+            self.pointed_at.emit(feature)
+            self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -60,6 +81,8 @@ class EvidenceList(QWidget):
 
     def _paint_row(self, painter: QPainter, top: int, item: Evidence) -> None:
         metrics, line = self.fontMetrics(), QRectF(0, top, self.width(), _LINE)
+        if item.feature == self._pointed:
+            painter.fillRect(0, top - 3, self.width(), self._row_height, theme.colour("selection"))
         value = "unknown" if item.value is None else _figure(item.value)
         value = f"  {value}"  # Beside its name: above the bar, it would read as its size.
         room = self.width() - metrics.horizontalAdvance(value)
@@ -112,13 +135,14 @@ class EvidenceList(QWidget):
         direction = "towards" if item.push > 0 else "away from"
         lines = [
             f"{describe(item.feature)} ({item.feature})",
+            meaning(item.feature),
             f"Contributes {abs(item.push):.2f} in log-odds, {direction} {self.assessment.subject}.",
             *(
                 f"{k}: half lie from {_figure(q[1])} to {_figure(q[3])}"
                 for k, q in item.quantiles.items()
             ),
         ]
-        return tooltip("\n".join(lines))
+        return tooltip("\n".join(filter(None, lines)))
 
 
 def _figure(value: float) -> str:

@@ -5,16 +5,18 @@ They import these themselves, off the window's thread and after it has shown.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cadgui.data.cases import Case
-from cadgui.gui.review.session.state import Draft
+from cadgui.gui.review.session.state import Draft, Search
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.progress import ProgressCallback
+from cadgui.review.display import DisplayFrame
 from cadgui.review.editing import with_mask
 from cadgui.review.outline_kinds import OUTLINE_KINDS
 from cadgui.review.records import CaseReview, Outline
@@ -44,14 +46,22 @@ def import_outlines(path: Path, onto: CaseReview, report: ProgressCallback) -> N
 def warm_up(models: "Sequence[Model]", report: ProgressCallback) -> None:
     """Make the first outline and the first assessment as quick as the rest."""
     from cadgui.features.extraction import feature_names
-    from cadgui.segment.outline import outline
 
-    speckle = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)
-    outline(Image(speckle, modality="US"), (16, 16, 48, 48))
+    _warm_up_networks()
     for model in models:
         report(None)
         if model.recipe:
             feature_names(model.recipe)
+
+
+@cache
+def _warm_up_networks() -> None:
+    from cadgui import networks
+    from cadgui.segment.outline import outline
+
+    speckle = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)
+    outline(Image(speckle, modality="US"), (16, 16, 48, 48))
+    networks.warm_up()
 
 
 def segment(frame: Image, draft: Draft, report: ProgressCallback) -> Outline:
@@ -77,6 +87,17 @@ def fill_between(
 
     whole = with_mask(outline, fill_between(outline.mask(shape)))
     return outline.with_slices(whole.slices | outline.slices, outline.frame)
+
+
+def search(frame: DisplayFrame, report: ProgressCallback) -> Search:
+    from cadgui.segment.finder import NOTHING_FOUND, can_search, find_masses
+
+    if not can_search(frame.image):
+        return Search()
+    report(None)
+    rois = (Roi.from_mask(proposal.mask) for proposal in find_masses(frame.image))
+    found = tuple(Outline("", frame.index, roi, method="automatic") for roi in rois)
+    return Search(found, "" if found else NOTHING_FOUND)
 
 
 def refine(frame: Image, outline: Outline, report: ProgressCallback) -> Outline:

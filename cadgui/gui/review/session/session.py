@@ -14,7 +14,7 @@ from cadgui.errors import InputError
 from cadgui.gui.jobs import JobRunner, ignore
 from cadgui.gui.review.session import jobs
 from cadgui.gui.review.session.queue import JobQueue, QueuedJob
-from cadgui.gui.review.session.state import CaseState, Click, CurrentCase, Draft
+from cadgui.gui.review.session.state import CaseState, Click, CurrentCase, Draft, Search
 from cadgui.imaging.roi import Box, Roi
 from cadgui.model.shipped import shipped_models
 from cadgui.phrases import counted
@@ -22,7 +22,7 @@ from cadgui.progress import ProgressCallback
 from cadgui.review.assessing import ModelLibrary, assess, assess_all, load_models
 from cadgui.review.database import NOWHERE
 from cadgui.review.display import DisplayFrame
-from cadgui.review.editing import tidied
+from cadgui.review.editing import extent, tidied
 from cadgui.review.listing import ImportSummary, WorklistQuery, assessment_summary
 from cadgui.review.opening import find_moved, open_case, preload, survey
 from cadgui.review.outline_kinds import OUTLINE_KINDS
@@ -72,7 +72,7 @@ class Session(QObject):
     case_changed = Signal()
     """`current` is another case, or is in another state."""
     lesions_changed = Signal()
-    """The current case's outlines, readings or results have changed, or which is selected."""
+    """The current case's outlines, readings, results, proposals or selection have changed."""
     draft_changed = Signal()
     models_changed = Signal()
     comparison_opened = Signal(object, object)
@@ -100,6 +100,7 @@ class Session(QObject):
         self.imports, self.batch, self.exports = (JobQueue(self, self.fail) for _ in range(3))
         self._opening, self._outlining = JobRunner(self), JobRunner(self)
         self._assessing, self._loading_models = JobRunner(self), JobRunner(self)
+        self._searching = JobRunner(self)
         self._is_drawing, self._is_typing = is_drawing, is_typing
         self._library, self._query = ModelLibrary((), NOWHERE), WorklistQuery()
         self._previous_id = 0
@@ -259,11 +260,12 @@ class Session(QObject):
         old, self.current = self.current, new
         if other_case := (old.case.id, old.state) != (new.case.id, new.state):
             self.case_changed.emit()
-        if other_case or (old.review, old.lesion.id) != (new.review, new.lesion.id):
+        if other_case or _lesions_of(old) != _lesions_of(new):
             self.lesions_changed.emit()
         if old.draft != new.draft:
             self.draft_changed.emit()
         self._assess()
+        self._search_unasked()
 
     # The worklist
 
@@ -435,6 +437,7 @@ class Session(QObject):
 
     def _leave_case(self) -> None:
         self._opening.drop()
+        self._searching.drop()
         self.drop_draft()
         self._remember_frame()
 
@@ -443,6 +446,7 @@ class Session(QObject):
             self._edit(partial(self.workspace.update, frame=frame.index))
 
     def _start_opening(self, review: CaseReview, selected: int) -> CurrentCase:
+        self._searching.drop()
         self._opening.start(partial(open_case, review.case), self._on_opened, self._on_failed)
         return CurrentCase(CaseState.OPENING, review, selected=selected)
 
@@ -598,6 +602,50 @@ class Session(QObject):
         self._outlining.start(work, on_found, on_failed)
         self._update(draft=draft)
 
+    # Proposals
+
+    def search(self) -> None:
+        """Search the slice on screen for masses, including any that were dismissed."""
+        if self.current.review.blinded:
+            self.warn("Masses are proposed only after your own opinion.")
+        elif self._edit(partial(self.workspace.update, dismissed=())):
+            self._start_search(asked=True)
+
+    @_in_turn
+    def accept(self) -> None:
+        """Keep the open outline or, if there is none, the first proposal."""
+        current = self.current
+        if current.proposals and not self._is_drawing():
+            name = free_name(current.review.outlines)
+            self._save_outline(replace(current.proposals[0], name=name))
+        else:
+            self.accept_draft()
+
+    def dismiss_proposal(self) -> None:
+        current = self.current
+        if current.proposals and current.image:
+            box = extent(current.proposals[0].roi, current.image.shape)
+            self._edit(partial(self.workspace.update, dismissed=(*current.case.dismissed, box)))
+
+    def _search_unasked(self) -> None:
+        current = self.current
+        is_due = not (current.search or current.review.blinded or current.case.state == "done")
+        if is_due and current.image and current.image.shape[0] == 1:
+            self._start_search(asked=False)
+
+    def _start_search(self, asked: bool) -> None:
+        def on_searched(search: Search) -> None:
+            self._update(search=search)
+            if search == Search():
+                if asked:
+                    self.warn("Masses are proposed on breast ultrasound only.")
+            elif not (self.current.case.model_shown or self.current.review.blinded):
+                self._edit(partial(self.workspace.update, model_shown=True))
+
+        if frame := self.current.frame:
+            self._searching.start(partial(jobs.search, frame), on_searched, self.fail)
+            self._update(search=Search())
+
     # Readings
 
     @_in_turn
@@ -676,6 +724,11 @@ class Session(QObject):
         if source:
             self._prefer(source)
 
+    def overrule(self) -> None:
+        """Have the selected lesion assessed in spite of the model's doubt."""
+        if outline := self.current.lesion.outline:
+            self._save_outline(replace(outline, overruled=True))
+
     def assess_all(self) -> None:
         def on_done(failures: int) -> None:
             self.tell(assessment_summary(self.workspace.reviews(), failures))
@@ -719,6 +772,10 @@ class Session(QObject):
     def _save_results(self, reviews: list[CaseReview]) -> None:
         with self._saving() as workspace:
             workspace.save_results(reviews)
+
+
+def _lesions_of(current: CurrentCase) -> tuple[object, ...]:
+    return current.review, current.lesion.id, current.search, current.proposals
 
 
 def _as_opened(case: StoredCase) -> tuple[object, ...]:

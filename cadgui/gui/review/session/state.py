@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 
 from cadgui.imaging.image import Image
@@ -9,7 +10,7 @@ from cadgui.imaging.roi import Box, Roi
 from cadgui.imaging.voxels import is_volume, voxel_size
 from cadgui.review.assessing import CandidateModels
 from cadgui.review.display import DisplayFrame
-from cadgui.review.editing import extended
+from cadgui.review.editing import extended, extent, same_place
 from cadgui.review.records import CaseReview, FileContent, Lesion, Outline, StoredCase
 
 Click = tuple[float, float, bool]
@@ -43,6 +44,15 @@ class Draft:
 
 
 @dataclass(frozen=True)
+class Search:
+    """What the search for masses gave. Empty while it runs, or if the image cannot be searched."""
+
+    found: tuple[Outline, ...] = ()
+    """Likeliest first."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class CurrentCase:
     """Every part can be read in every state. With no case, there is a blank one with id 0."""
 
@@ -56,6 +66,8 @@ class CurrentCase:
     frame: DisplayFrame | None = None
     """The slice on screen, of an open image."""
     draft: Draft | None = None
+    search: Search | None = None
+    """None until a search has begun."""
     error: str = ""
     """Why it failed to open."""
 
@@ -73,6 +85,19 @@ class CurrentCase:
     def image(self) -> Image | None:
         """All the frames of an open image."""
         return self.file.content if self.file and isinstance(self.file.content, Image) else None
+
+    @cached_property
+    def proposals(self) -> tuple[Outline, ...]:
+        """The masses that were found, and that the reader has neither outlined nor dismissed."""
+        if not (self.search and self.frame) or self.review.blinded or self.draft:
+            return ()
+        return tuple(
+            found
+            for found in self.search.found
+            if found.frame == self.frame.index
+            and extent(found.roi, self.frame.image.shape) not in self.case.dismissed
+            and not any(same_place(found, outline) for outline in self.review.outlines)
+        )
 
     @property
     def is_volume(self) -> bool:
