@@ -8,8 +8,6 @@ import numpy as np
 
 from cadgui.arrays import Array, Mask
 from cadgui.features.extraction import find_region
-from cadgui.features.families.fractal import local_dimension, otsu_thresholds
-from cadgui.features.families.ltp import THRESHOLDS, patterns
 from cadgui.features.recipes import load_recipe
 from cadgui.features.region import Region
 from cadgui.imaging.image import Image
@@ -42,6 +40,8 @@ def _over_image(of_crop: Callable[[Region], Array]) -> Callable[[Image, Mask | N
 @_over_image
 def sfta_bands(region: Region) -> Array:
     """How many of the eight SFTA thresholds each pixel exceeds."""
+    from cadgui.features.families.fractal import otsu_thresholds
+
     thresholds = np.sort(otsu_thresholds(region.grey[region.inside], 8))
     return thresholds.searchsorted(np.arange(256)).astype(np.uint8)[region.grey]
 
@@ -49,12 +49,16 @@ def sfta_bands(region: Region) -> Array:
 @_over_image
 def fractal_dimension(region: Region) -> Array:
     """From 2, where the grey surface is smooth, towards 3."""
+    from cadgui.features.families.fractal import local_dimension
+
     return local_dimension(region.grey)
 
 
 @_over_image
 def ternary_balance(region: Region) -> Array:
     """Clearly darker neighbours minus clearly brighter ones: 8 on a peak, -8 in a pit."""
+    from cadgui.features.families.ltp import THRESHOLDS, patterns
+
     upper, lower = patterns(np.pad(region.grey, 1, "edge"), THRESHOLDS[0])
     return np.subtract(np.bitwise_count(lower), np.bitwise_count(upper), dtype=np.int8)
 

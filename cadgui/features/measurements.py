@@ -1,11 +1,13 @@
-"""The size and mean value of an outline, as a report gives them."""
+"""The size and mean value of an outline, as a report gives them.
+
+The shape family is imported on first use, because the window loads this module before it shows.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from cadgui.arrays import Mask
-from cadgui.features.families.shape import convex_hull, longest_chord
 from cadgui.features.region import Region, measured_region
 from cadgui.imaging.image import Image
 
@@ -63,6 +65,8 @@ class Measurements:
 
 def measure(image: Image, mask: Mask) -> Measurements:
     """Of an outline on a one-frame image."""
+    from cadgui.features.families.shape import convex_hull, longest_chord
+
     region, spacing = measured_region(image, mask), image.pixel_size
     outline = Region(image, mask).inside
     return Measurements(
@@ -96,6 +100,8 @@ def measure_volume(image: Image, mask: Mask) -> Measurements:
 
 def slice_diameters(mask: Mask, spacing: tuple[float, float]) -> tuple[float, float]:
     """The longest diameter within any slice, and that slice's width at right angles to it."""
+    from cadgui.features.families.shape import convex_hull, longest_chord
+
     hulls = (convex_hull(plane) for plane in mask if plane.any())
     corners = max(hulls, key=lambda hull: longest_chord(hull, spacing)) * spacing[::-1]
     chords = (corners - corners[:, None]).reshape(-1, 2)
