@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 
 from cadgui.arrays import Array
-from cadgui.column_names import match_columns
+from cadgui.column_names import match_columns, plain_name
 from cadgui.data.cases import CaseList
 from cadgui.data.columns import has_role, tidy_labels
+from cadgui.data.identifiers import names_a_person
 from cadgui.data.label_tables import JoinKey, join_rows
 from cadgui.data.roles import NAMED_ROLES, Roles
 from cadgui.data.tables import FeatureTable, missing_codes
@@ -54,6 +56,10 @@ class ClinicalColumn(BaseModel, frozen=True, extra="forbid"):
     def _indicated(self) -> tuple[str, ...]:
         return self.categories[len(self.categories) == 2 :]
 
+    def lacks_category(self, cell: str) -> bool:
+        *known, value = tidy_labels([*self.categories, cell])
+        return bool(known and value and value not in known)
+
     def encode(self, cells: Sequence[str]) -> Array:
         """(cells, feature names), NaN where missing. Refuses what the column cannot hold."""
         if not self.categories:
@@ -93,6 +99,7 @@ def with_named_columns(data: CaseList | FeatureTable, roles: Roles) -> CaseList 
     for role, name in roles.named:
         if not (found := match_columns([name], data.column_roles)):
             others = [c for c, used in data.column_roles.items() if used != "feature"]
+            others = list(dict.fromkeys(get_close_matches(name, data.column_roles) + others))
             raise InputError(
                 f"There is no column {name!r} for the role “{NAMED_ROLES[role]}”. "
                 + f"The columns include {listed(others, 25)}. " * bool(others)
@@ -100,6 +107,11 @@ def with_named_columns(data: CaseList | FeatureTable, roles: Roles) -> CaseList 
             )
         if (used := data.column_roles[found[name]]) in _RESERVED:
             raise InputError(f"The column {name!r} is the {used}, so it can have no other role.")
+        if role not in ("ignored", "second_mask") and names_a_person(found[name]):
+            raise InputError(
+                f"The column {name!r} identifies patients, so it cannot go into a model or a "
+                "report. If it does not, rename it."
+            )
     named = roles.in_words(list(data.column_roles))
     return replace(data, column_roles=data.column_roles | named)
 
@@ -124,7 +136,8 @@ def _joined(data: CaseList | FeatureTable, table: Path) -> CaseList | FeatureTab
         title = next((column for column, role in roles.items() if role == "patient"), "patient")
         keys.append(JoinKey(title, ("patient",), data.patients))
     columns, note = join_rows(table, keys)
-    added = {name: cells for name, cells in columns.items() if name not in data.column_roles}
+    own = set(map(plain_name, data.column_roles))
+    added = {name: cells for name, cells in columns.items() if plain_name(name) not in own}
     data = replace(
         data,
         column_roles=data.column_roles | dict.fromkeys(added, "not used"),

@@ -34,6 +34,12 @@ _MEASUREMENT_NAME = re.compile(
     r"|cost|income|mm|ml|original|wavelet|firstorder|shape|gl[a-z]{2,3}|ngtdm)s?\b"
     r"|^([fgvx]|feat|feature|var) \d+$"
 )
+_PERSONAL_NAME = re.compile(
+    r"\b(surname|forename|initials|mrn|ssn|accession|passport|(tele)?phone|e ?mail|address|dob"
+    r"|birth ?(date|day)|date of birth|(first|last|full|given|family|patients?|patient s) ?name"
+    r"|(patient|subject|case) ?(id|uid|no|number))$|^name$"
+    r"|\b(nhs|accession|passport|(tele)?phone|record|chart) (no|number)$"
+)
 _WITH_UNIT = re.compile(r"[(\[].+[)\]]\s*$")
 _DATE_FORMATS = {
     6: ("%y%m%d", "%d%m%y", "%m%d%y"),
@@ -64,6 +70,11 @@ def is_named_as_identifier(name: str) -> bool:
     words = _words(name)
     is_numbered = _NUMBER_NAME.search(words) and not _MEASUREMENT_NAME.search(words)
     return bool(is_numbered or _ID_NAME.search(words) or _DATE_NAME.search(words))
+
+
+def names_a_person(name: str) -> bool:
+    """Whether the column's name leaves no doubt that its cells identify patients."""
+    return bool(_PERSONAL_NAME.search(_words(name)))
 
 
 def _role(name: str, cells: Array, values: Array, is_first: bool) -> str | None:

@@ -140,12 +140,14 @@ def _of_results(results: StudyResults) -> dict[str, str]:
     others = [
         f"{c.comparator.name} (AUC {c.auc})"
         for c in comparisons
-        if c.comparator.name != LESION_SIZE
+        if not c.comparator.name.endswith(LESION_SIZE)
     ]
     clinical = [arm for arm in results.arms if arm.arm.columns == (CLINICAL,)]
     others += [f"{arm.name} (AUC {arm.metrics['auc']})" for arm in clinical]
     simple = [
-        f"lesion size alone (AUC {c.auc})" for c in comparisons if c.comparator.name == LESION_SIZE
+        f"{c.comparator.name} alone (AUC {c.auc})"
+        for c in comparisons
+        if c.comparator.name.endswith(LESION_SIZE)
     ]
     external = " ".join(f"{each.name}: AUC {each.metrics['auc']}." for each in results.external)
     return {

@@ -71,6 +71,12 @@ def design_cautions(results: StudyResults) -> Iterator[str]:
         yield "A sensitivity target needs two classes, so the verdict is the most probable class."
     if len(dataset.classes) > 2 and plan.roles.comparators:
         yield "A comparator needs two classes, so none was compared."
+    tested = dataset.tested_rows
+    for comparator in columns.comparators if len(dataset.classes) == 2 else ():
+        scored = np.isfinite(np.array(comparator.scores, float))[tested]
+        if len(set(dataset.labels[tested][scored])) < 2:
+            yield f"No arm is compared with {comparator.name}: a class has no tested case with it."
+    yield from columns.cautions
 
 
 def arm_cautions(results: StudyResults, arm: ArmResult) -> Iterator[str]:

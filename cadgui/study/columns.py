@@ -21,7 +21,7 @@ TRAIN, TEST = "train", "test"
 LESION_SIZE = "lesion size"
 _SIDES = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
 _MOST_NUMBERED_GROUPS = 10
-_GRADE = re.compile(r"(?:[a-z][a-z -]*?)?(\d+) ?([a-d]?)")
+_GRADE = re.compile(r"(?:[a-z][a-z -]*?)?(\d+) ?([a-dx]?)")
 """Such as 4b, BI-RADS 4B or T2."""
 _SIZE_NAMES = (
     "(original)?shape(mesh|voxel)?volume|morph(ology)?vol(ume|approx)",
@@ -51,6 +51,10 @@ class Comparator(Record):
     note: str = ""
     """How it was measured or ordered."""
 
+    def reversed(self) -> "Comparator":
+        scores = tuple(None if score is None else -score for score in self.scores)
+        return Comparator(name=f"reversed {self.name}", scores=scores)
+
 
 class StudyColumns(Record):
     clinical: tuple[ClinicalColumn, ...] = ()
@@ -61,6 +65,7 @@ class StudyColumns(Record):
     subgroups: tuple[Grouping, ...] = ()
     """Sites are among them."""
     comparators: tuple[Comparator, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     @property
     def clinical_features(self) -> list[str]:
@@ -91,23 +96,31 @@ def read_columns(
     if roles.split and roles.hold_out:
         raise InputError("Choose one design: a fixed split, or each site left out in turn.")
     clinical: dict[str, tuple[ClinicalColumn, Array]] = {}
-    design, subgroups, comparators = {}, {}, {}
-    for role, column, cells in _named(data, roles, rows):
+    named = list(_named(data, roles, rows))
+    design = {role: _split(column, cells) for role, column, cells in named if role == "split"}
+    training = design["split"].rows(TRAIN) if design else range(len(rows))
+    subgroups, comparators, cautions = {}, {}, {}
+    for role, column, cells in named:
         if role in ("clinical", "categorical"):
-            read = ClinicalColumn.of(column, cells, role == "categorical")
-            clinical[column] = read, read.encode(cells)
-        elif role == "split":
-            design[role] = _split(column, cells)
+            read = ClinicalColumn.of(column, [cells[r] for r in training], role == "categorical")
+            unseen = {cell for cell in set(cells) if read.lacks_category(cell)}
+            clinical[column] = read, read.encode(["" if c in unseen else c for c in cells])
+            if unseen:
+                cautions[column] = (
+                    f"No training case has {listed(sorted(unseen))} as {column}, so that counts as "
+                    "missing in the test cases, and the model refuses it."
+                )
         elif role in ("hold_out", "harmonise"):
             design[role] = subgroups[column] = _grouping(column, tidy_labels(cells), 2)
         elif role == "subgroups":
             subgroups.setdefault(column, _subgroups(column, cells))
         elif role == "comparators":
-            comparators[column] = _comparator(column, cells)
+            comparators[column] = _comparator(column, cells, roles.positive)
     columns = StudyColumns(
         clinical=tuple(column for column, _ in clinical.values()),
         subgroups=tuple(subgroups.values()),
         comparators=tuple(comparators.values()),
+        cautions=tuple(cautions.values()),
         **design,
     )
     return columns, np.hstack([np.empty((len(rows), 0)), *(v for _, v in clinical.values())])
@@ -175,11 +188,11 @@ def _subgroups(column: str, cells: list[str]) -> Grouping:
     return _grouping(column, values, 1)
 
 
-def _comparator(column: str, cells: list[str]) -> Comparator:
+def _comparator(column: str, cells: list[str], positive: str | None) -> Comparator:
     """Numbers, grades such as 4a, or two verdicts such as benign and malignant."""
     values, note = tidy_labels(cells), ""
-    if "rads" in plain_name(column) and "0" in values:
-        values = ["" if value == "0" else value for value in values]
+    if incomplete := {v for v in values if _is_incomplete(column, v)}:
+        values = ["" if value in incomplete else value for value in values]
         note = "0 (incomplete) counts as no score"
     names = sorted(set(values) - {""})
     if not names:
@@ -189,8 +202,11 @@ def _comparator(column: str, cells: list[str]) -> Comparator:
     grades = {name: _GRADE.fullmatch(name.casefold()) for name in names}
     keys = {name: (int(grade[1]), grade[2]) for name, grade in grades.items() if grade}
     if len(keys) < len(names):
+        is_verdict = (positive or "").strip().casefold() in map(str.casefold, names)
         try:
-            verdicts = order_classes(names) if len(names) == 2 else ()
+            verdicts = (
+                order_classes(names, positive if is_verdict else None) if len(names) == 2 else ()
+            )
         except PositiveClassNeeded:
             verdicts = ()
         if not verdicts:
@@ -203,6 +219,12 @@ def _comparator(column: str, cells: list[str]) -> Comparator:
     scores = tuple(float(ranks.index(keys[value])) if value else None for value in values)
     order = f"in the order {', '.join(sorted(names, key=keys.__getitem__))}"
     return Comparator(name=column, scores=scores, note="; ".join(filter(None, (order, note))))
+
+
+def _is_incomplete(column: str, value: str) -> bool:
+    """Category 0 of BI-RADS and its like, however it is spelt."""
+    grade = _GRADE.fullmatch(value.casefold())
+    return bool(grade and int(grade[1]) == 0 and "rads" in plain_name(column) + plain_name(value))
 
 
 def _of_numbers(name: str, numbers: Array, note: str) -> Comparator:

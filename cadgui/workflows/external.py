@@ -29,12 +29,17 @@ from cadgui.study.dataset import (
 )
 from cadgui.study.export import write_validation_tables
 from cadgui.study.external import ScoredCase, Validation, predictions_of
+from cadgui.study.results import StudyResults
 from cadgui.study.statistics.intervals import estimates
 from cadgui.study.statistics.metrics import Predictions
 from cadgui.workflows.diagnose import assess_all
 from cadgui.workflows.study import keep_with_study, study_of
 
 SEEN_PATIENT = "The model was trained on another case of this patient."
+_NOT_EXTERNAL = (
+    "This repeats the test set of the model's study, so it is no external validation, and is not "
+    "kept with that study."
+)
 OUTPUT_FILES = (
     *("summary.csv", "predictions.csv", "left-out.csv", "warnings.csv", "report.pdf"),
     *(
@@ -132,10 +137,14 @@ def run_validation(
     inputs = [data, model_path(model), roles.table, roles.label_table]
     with guard_folder(Path(out), OUTPUT_FILES, inputs) if out else nullcontext():
         validation = validate(loaded, data, roles, report)
+        results = study_of(model_path(model), loaded)
+        if results and _repeats_test_set(results, validation):
+            results, cautions = None, (_NOT_EXTERNAL, *validation.cautions)
+            validation = validation.model_copy(update={"cautions": cautions})
         if out:
             report(Progress("Writing the report"))
             export_validation(validation, Path(out))
-    if results := study_of(model_path(model), loaded):
+    if results:
         report(Progress("Adding it to the study's report"))
         return keep_with_study(results, validation, data)
     return validation
@@ -147,6 +156,19 @@ def export_validation(validation: Validation, folder: Path) -> None:
 
     write_validation_tables(validation, folder)
     write_validation(validation, folder)
+
+
+def _repeats_test_set(results: StudyResults, validation: Validation) -> bool:
+    """Whether most cases of either set have the same name, label and prediction in the other."""
+    dataset = results.dataset
+    arm = next(arm for arm in results.arms if arm.name == validation.model)
+    tested = {(dataset.description.cases[r], dataset.labels[r]): r for r in dataset.tested_rows}
+    repeated = sum(
+        np.allclose(arm.predictions.probabilities[0, tested[key]], case.probabilities, atol=1e-6)
+        for case in validation.cases
+        if (key := (case.name, case.label)) in tested
+    )
+    return 2 * repeated > min(len(tested), len(validation.cases))
 
 
 def _worst_case(predictions: Predictions, unanswered: list[int]) -> list[str]:

@@ -105,6 +105,10 @@ def test_a_harmonised_clinical_study_with_a_fixed_split(run, tmp_path):
     z = (values - model.predictor.centre) / model.predictor.scale
     assert weights.intercept + weights.values @ z == pytest.approx(np.log(p[1] / (1 - p[1])))
 
+    again = run("validate", data, "--model", out / "model.cadmodel")
+    assert "no external validation" in again.out + again.err
+    assert not cadgui.load_results(out).external
+
     other, checked = tmp_path / "elsewhere.csv", tmp_path / "checked"
     write_cohort(other, seed=1)
     result = run("validate", other, "--model", out / "model.cadmodel", "--out", checked)

@@ -53,11 +53,29 @@ def test_any_column_can_change_its_role(table):
         ({"clinical": ["site"], "hold_out": "Site"}, "cannot be a feature too"),
         ({"clinical": ["label"]}, "is the label"),
         ({"comparators": ["reader"]}, "no column 'reader'"),
+        ({"clinical": ["xx"]}, "columns include x,"),
     ],
 )
 def test_a_wrong_role_is_refused(table, roles, message):
     with pytest.raises(InputError, match=message):
         read_data(table, Roles(**roles))
+
+
+@pytest.mark.parametrize("name", ["Surname", "MRN", "NHS number", "DateOfBirth", "Patient's name"])
+@pytest.mark.parametrize("role", ["clinical", "subgroups"])
+def test_a_column_that_names_patients_takes_no_role(table, name, role):
+    second = table.with_name("more.csv")
+    write_csv(second, [{"id": f"c{i}", name: i % 4, "site name": i % 2} for i in range(20)])
+    read_data(table, Roles(table=second, ignored=[name], **{role: ["site name"]}))
+    with pytest.raises(InputError, match="identifies patients"):
+        read_data(table, Roles(table=second, **{role: [name]}))
+
+
+def test_the_data_keeps_its_own_column_in_any_spelling(table):
+    second = table.with_name("more.csv")
+    write_csv(second, [{"id": f"c{i}", "X": "other"} for i in range(20)])
+    data = read_data(table, Roles(table=second, clinical=["X"]))
+    assert column_text(data, "X")[7] == "1.0" and "X" not in data.column_roles
 
 
 def test_a_second_table_is_joined_by_id_and_not_by_order(table):

@@ -54,7 +54,19 @@ class SubgroupResult:
 def compare(
     arms: dict[str, Predictions], comparator: Comparator, groups: Array, tested: Array
 ) -> list[Comparison]:
-    """Empty unless the scored cases are of both of two classes."""
+    """Empty unless the scored cases are of both of two classes.
+
+    It is no feat to beat a score that runs the other way, so its reverse is then compared too.
+    """
+    found = _compare(arms, comparator, groups, tested)
+    if any((each.auc.value or 0) < 0.5 and each.difference.detectable for each in found):
+        found += _compare(arms, comparator.reversed(), groups, tested)
+    return found
+
+
+def _compare(
+    arms: dict[str, Predictions], comparator: Comparator, groups: Array, tested: Array
+) -> list[Comparison]:
     scores = np.array(comparator.scores, float)
     rows, any_arm = tested[np.isfinite(scores[tested])], next(iter(arms.values()))
     if any_arm.probabilities.shape[-1] != 2 or len(set(any_arm.labels[rows])) < 2:

@@ -1,0 +1,54 @@
+"""Named columns as a study reads them: comparators' directions and gaps, and unseen categories."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from cadgui.data.roles import Roles
+from cadgui.data.sources import read_data
+from cadgui.files import write_csv
+from cadgui.study.columns import Comparator, read_columns
+from cadgui.study.statistics.breakdowns import compare
+from cadgui.study.statistics.metrics import Predictions
+
+
+@pytest.fixture
+def columns_of(tmp_path):
+    def read(cells, **roles):
+        rows = [
+            {"label": "BM"[i % 2], "x": i / 7, "part": ("train", "test")[i > 5], "c": cell}
+            for i, cell in enumerate(cells)
+        ]
+        write_csv(tmp_path / "table.csv", rows)
+        roles = Roles(**roles)
+        return read_columns(read_data(tmp_path / "table.csv", roles), roles, range(len(rows)))
+
+    return read
+
+
+def test_verdicts_follow_the_positive_class(columns_of):
+    for positive, scores in (("m", (0, 1, 1)), ("b", (1, 0, 0))):
+        columns, _ = columns_of("BMM", comparators=["c"], positive=positive)
+        assert columns.comparators[0].scores == scores
+
+
+def test_an_incomplete_category_is_no_score_in_any_spelling(columns_of):
+    grades = ["Lung-RADS 0", "Lung-RADS 4X", "Lung-RADS 2", "Lung-RADS 4B"]
+    assert columns_of(grades, comparators=["c"])[0].comparators[0].scores == (None, 2, 0, 1)
+
+
+def test_a_test_case_adds_no_category(columns_of):
+    columns, values = columns_of([*"yn" * 3, "y", "pipe"], clinical=["c"], split="part")
+    np.testing.assert_equal(values.T, [[1, 0, 1, 0, 1, 0, 1, np.nan]])
+    assert "No training case has pipe as c" in columns.cautions[0]
+
+
+def test_a_score_that_runs_the_other_way_is_also_compared_reversed():
+    rng, rows = np.random.default_rng(0), np.arange(80)
+    labels = rows % 2
+    p, adc = 1 / (1 + np.exp(rng.normal(0.5 - labels))), rng.normal(-2 * labels)
+    arm = Predictions(labels, np.column_stack([1 - p, p])[None], (p > 0.5)[None].astype(int))
+    given, turned = compare({"svm": arm}, Comparator(name="ADC", scores=adc), rows, rows)
+    assert given.auc.value == pytest.approx(roc_auc_score(labels, adc))
+    assert turned.auc.value == pytest.approx(roc_auc_score(labels, -adc))
+    assert turned.difference.conclusion == "reversed ADC is better"
