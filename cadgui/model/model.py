@@ -104,11 +104,12 @@ class Model:
             if (doubt := image_doubt(recipe, image)) and not overrule:
                 return cannot_assess(doubt, can_overrule=True)
             features = extract(image, outline, recipe)
+            values = self._select(features, clinical)
         except CannotAssess as refusal:
             return cannot_assess(refusal)
         if (doubt := doubt or mass_doubt(features)) and not overrule:
             return cannot_assess(doubt, can_overrule=True)
-        assessment = self._assess(self._select(features, clinical), explain=True)
+        assessment = self._assess(values, explain=True)
         if assessment.status != "ok":
             return assessment
         stable = (
