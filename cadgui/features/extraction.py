@@ -51,7 +51,12 @@ def feature_names(recipe: Recipe | str | Path) -> list[str]:
     if recipe.pyradiomics:
         block = np.ones((4,) * recipe.pyradiomics_axes)
         region = Region(Image(block, spacing_mm=(1,) * block.ndim), block > 0)
-        return list(resolve_name(_PYRADIOMICS)(region, recipe.pyradiomics.unprepared()))
+        if names := list(resolve_name(_PYRADIOMICS)(region, recipe.pyradiomics.unprepared())):
+            return names
+        raise InputError(
+            f"{recipe.name} gives no feature of these images: shape needs a volume, and shape2D "
+            "a picture or force2D."
+        )
     rows, columns = np.mgrid[:96, :96]
     pattern = 30.0 + (rows * columns) % 7 * (recipe.bin_width or 1)
     mask = np.hypot(rows - 48, abs(columns - 47.5) - 20) < 18

@@ -73,6 +73,9 @@ def test_a_file_as_notepad_saves_it(saved, encoding):
         ("setting: !!python/name:os.getcwd", "cannot be read as YAML"),
         ("voxelSetting: {kernelRadius: 2}", "support voxelSetting"),
         ("setting: {binwidth: 5}", "support setting.binwidth"),
+        ("setting: {binWidth: 5}\nsetting: {normalize: true}", "setting is given twice"),
+        ("imageType: {LoG: {sigma: [1]}, LoG: {sigma: [3]}}", "LoG is given twice"),
+        ("imageType: {LoG: {sigma: 2}}", "sigma: 2. Give a list"),
         ("setting: {binWidth: -5}", "binWidth: -5"),
         ("setting: {weightingNorm: euclidean}", "weightingNorm: 'euclidean'"),
         ("setting: {distances: [1, 2]}", "distances"),
@@ -91,6 +94,11 @@ def test_what_cannot_be_followed_is_refused_by_name(saved, text, cause):
     with pytest.raises(InputError, match=cause) as caught:
         load_recipe(saved(text))
     assert "\n" not in str(caught.value)
+
+
+def test_a_file_that_gives_no_column_is_refused(saved):
+    with pytest.raises(InputError, match="force2D"):
+        feature_names(saved("featureClass: {shape2D: }"))
 
 
 def test_the_files_label_picks_the_region(saved, tmp_path):

@@ -15,6 +15,9 @@ ImageType = Literal[
 ]
 _Positive = Annotated[float, Field(gt=0)]
 _INTERPOLATORS = {1: "sitkNearestNeighbor", 2: "sitkLinear"}
+_WANTED = {"tuple_type": "Give a list in square brackets"} | dict.fromkeys(
+    ("dict_type", "model_type"), "Give indented lines, each a name, a colon and a space"
+)
 
 
 class ExtractorSettings(BaseModel):
@@ -121,8 +124,17 @@ class ParameterFile(BaseModel):
 def read_parameters(path: Path) -> ParameterFile:
     import yaml
 
+    class Loader(yaml.SafeLoader):
+        """PyYAML keeps only the last of a repeated key, where pyradiomics refuses the file."""
+
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+            keys = [key.value for key, _ in node.value]
+            if twice := [key for key in keys if keys.count(key) > 1]:
+                raise InputError(f"{path.name}: {twice[0]} is given twice. Keep one.")
+            return super().construct_mapping(node, deep)
+
     try:
-        return ParameterFile.model_validate(yaml.safe_load(path.read_bytes()))
+        return ParameterFile.model_validate(yaml.load(path.read_bytes(), Loader))
     except (OSError, yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{path.name} cannot be read as YAML: {cause}") from error
@@ -135,6 +147,7 @@ def read_parameters(path: Path) -> ParameterFile:
         elif first["type"] == "value_error":
             problem = ": ".join([name] * bool(name) + [str(first["ctx"]["error"])])
         else:
-            wanted = first["msg"].replace("Input should be", "It can be")
+            wanted = _WANTED.get(first["type"]) or first["msg"]
+            wanted = wanted.replace("Input should be", "It can be").replace("Tuple", "The list")
             problem = f"cadgui does not support {name}: {first['input']!r}. {wanted}"
         raise InputError(f"{path.name}: {problem}.") from error
