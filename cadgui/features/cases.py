@@ -52,8 +52,9 @@ def choose_recipe(cases: Sequence[Case], name: str) -> Recipe:
     """The named recipe, as it suits most of a few cases that are spread through the data."""
     recipe = load_recipe(name)
     if name == AUTO:
-        cases = [] if any(case.frame is not None for case in cases) else cases
+        # A box that `segment --volume` could not grow keeps its frame, and has no say.
         cases = [case for case in cases if case.mask]
+        cases = [] if any(case.frame is not None for case in cases) else cases
     elif not recipe.pyradiomics:
         return recipe
     choices = []

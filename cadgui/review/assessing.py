@@ -220,6 +220,8 @@ def _measured(result: Result, outline: Outline, image: Image, mask: Mask) -> Res
     kind, notes = OUTLINE_KINDS.get(outline.kind), list(result.notes)
     if skipped := skipped_slices(outline):
         notes.append(f"The outline skips {counted(skipped, 'slice')}, which its volume leaves out.")
+    if outline.other_slices and outline.slices.keys() & {0, image.shape[0] - 1}:
+        notes.append("The outline reaches the end of the series, so its volume may be cut short.")
     if any(is_clipped(roi, image.shape) for roi in outline.slices.values()):
         notes.append("Part of the outline lies outside the image, and is not measured.")
     try:

@@ -20,6 +20,7 @@ from cadgui.segment.volume.growing import grow
 
 MANIFEST = "cases.csv"
 _STATUSES = {"ok", "cannot assess", "error"}
+_MASK_REPLACED = "Its box was outlined, in place of its mask. To keep the mask, empty the `box`."
 
 
 def segment(
@@ -68,9 +69,7 @@ def _outlined(case: Case, target: Path, refined: bool) -> Case:
     if case.box is not None:
         given, mask = mask, outline(image, case.box)
         if given is not None and (given != mask).any():
-            image = image.with_note(
-                "Its box was outlined, in place of its mask. To keep the mask, empty the `box`."
-            )
+            image = image.with_note(_MASK_REPLACED)
     elif mask is not None:
         mask = refine(image, mask) if refined else mask
     else:
@@ -88,9 +87,12 @@ def _grown(case: Case, target: Path) -> Case:
         if loaded.mask is None:
             raise CannotAssess("Nothing says where the lesion is. Give a `box` and its `frame`.")
         return replace(case, notes=loaded.image.notes)
-    write_nifti_mask(target, grow(loaded.image, loaded.frame, case.box), loaded.image)
+    image, mask = loaded.image, grow(loaded.image, loaded.frame, case.box)
+    if case.mask and (loaded.mask is None or (loaded.mask != mask).any()):
+        image = image.with_note(_MASK_REPLACED)
+    write_nifti_mask(target, mask, image)
     # With a `frame`, the manifest would stand for that one slice of the mask.
-    return replace(case, mask=target, region="", frame=None, notes=loaded.image.notes)
+    return replace(case, mask=target, region="", frame=None, notes=image.notes)
 
 
 def _has_own_status(cases: list[Case]) -> bool:

@@ -4,7 +4,9 @@ import nibabel
 import numpy as np
 import pytest
 
+from cadgui.data.sources import read_cases
 from cadgui.errors import CannotAssess, InputError
+from cadgui.features.cases import choose_recipe
 from cadgui.features.measurements import measure_volume
 from cadgui.imaging.image import Image
 from cadgui.model.storage import load_model
@@ -28,6 +30,11 @@ SCANS = {
 def test_one_box_or_click_grows_into_the_whole_lesion(kind):
     assert dice(grow(SCANS[kind], 11, BOX), TRUTH) > 0.85
     assert dice(grow(SCANS[kind], 12, None, [(12, 33, 38, True)]), TRUTH) > 0.8
+
+
+@pytest.mark.parametrize("kind", ["enhancing organ", "dark on MR", "hot on PET"])
+def test_a_lesion_with_a_clear_edge_gets_its_true_volume(kind):
+    assert grow(SCANS[kind], 11, BOX).sum() == pytest.approx(TRUTH.sum(), rel=0.05)
 
 
 def test_a_nodule_is_outlined_alike_wherever_it_lies_in_whatever_image():
@@ -99,6 +106,25 @@ def test_the_batch_commands_grow_a_box_on_the_images_grid(tmp_path):
     from_box, from_mask = (rows_of(tmp_path / f"{number}.csv")[0] for number in range(2))
     assert from_box["verdict"] == "malignant"
     assert from_box["p_malignant"] == from_mask["p_malignant"]
+
+
+def test_one_box_that_cannot_grow_leaves_the_others_volumes(tmp_path):
+    write_volume(tmp_path / "ct.nii.gz", SCANS["lung"].values)
+    write_volume(tmp_path / "own.nii.gz", TRUTH)
+    rows = "ct.nii.gz,10 25 51 56,11,own.nii.gz", "ct.nii.gz,10 25 11 26,11,"
+    (tmp_path / "cases.csv").write_text("\n".join(["image,box,frame,mask", *rows]))
+    segment(tmp_path / "cases.csv", tmp_path / "out", volume=True)
+    grown, failed = rows_of(tmp_path / "out" / "cases.csv")
+    assert "in place of its mask" in grown["reason"]
+    assert failed["status"] == "error"
+    assert choose_recipe(read_cases(tmp_path / "out" / "cases.csv").cases, "auto").is_3d
+
+
+@pytest.mark.parametrize(
+    ("inside", "around", "cause"), [(-850, -850, "no denser"), (40, -1000, "no aerated lung")]
+)
+def test_the_nodule_model_refuses_plain_lung_and_room_air(inside, around, cause):
+    assert cause in load_model("lung-nodule").diagnose(scan(TRUTH, inside, around), TRUTH).reason
 
 
 def test_the_nodule_model_weighs_size_and_calcium_and_refuses_other_organs():

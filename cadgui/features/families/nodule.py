@@ -20,11 +20,15 @@ _CORE_HU = (100, 400)
 """Below this range a core is soft tissue, and above it plainly calcified."""
 _NOISE_MM = 0.7
 _LEAST_LUNG = 0.05
+_ROOM_AIR_HU = -970
+"""Around every nodule of LIDC, a quarter of the lung is above -930."""
+_LEAST_RISE_HU = 40
+"""Half of that by which LIDC's faintest nodule exceeds its lung."""
 _LARGEST_MM = 90
 
 
 def nodule(region: Region) -> dict[str, float]:
-    """Refuses a region that has no aerated lung around it."""
+    """Refuses a region that has no aerated lung around it, or is no denser than that."""
     slice_mm, row_mm, column_mm = region.spacing
     if not np.isfinite(region.spacing).all():
         raise CannotAssess("A nodule is judged by its size. Give the image's spacing.")
@@ -34,8 +38,10 @@ def nodule(region: Region) -> dict[str, float]:
     known = region.image.are_measured(values)
     around = values[known & (-depth_mm > _NEAR_MM) & (-depth_mm < _FAR_MM)]
     lung = around[(around > LUNG_HU[0]) & (around < LUNG_HU[1])]
-    if len(lung) <= _LEAST_LUNG * len(around):
+    if len(lung) <= _LEAST_LUNG * len(around) or np.percentile(lung, 75) < _ROOM_AIR_HU:
         raise CannotAssess("There is no aerated lung around this outline, so it is no lung nodule.")
+    if region.values.mean() < lung.mean() + _LEAST_RISE_HU:
+        raise CannotAssess("The outline is no denser than the lung around it. Check the outline.")
     longest, perpendicular = slice_diameters(inside, (row_mm, column_mm))
     if longest > _LARGEST_MM:
         raise CannotAssess(f"The outline is {longest:.0f} mm long, far too large for a nodule.")

@@ -24,6 +24,10 @@ _MOST_EVIDENCE = 2.5
 _SHAPE_WEIGHT = 1.0
 _SAMENESS_WEIGHT = 1.0
 _FADING = 0.5
+_EDGE_REACH = 3
+"""How far outwards, in the view's pixels, a clear edge is looked for."""
+_CLEAR_EDGE = 4
+"""The step in grey level, in spreads of the tissue on either side, that makes an edge clear."""
 _SEARCH_MM = 220
 _NECK = 0.35
 """A region ends where it narrows to this share of its thickness at the click."""
@@ -56,6 +60,18 @@ class ContrastTracker:
         sameness = np.exp(-(change**2)) * np.where(previous, 0, -1)
         odds = _SHAPE_WEIGHT * shape.clip(None, 1.5) + _SAMENESS_WEIGHT * sameness
         return odds + self._evidence(frame, before, previous) + 0.2
+
+    def to_edge(self, frame: int, odds: Array) -> Array:
+        """Following stops where the grey starts to change, but a clear edge lies half way down."""
+        values, depth = (self.stack[frame] - self._typical) / self._spread, depth_in(odds > 0)
+        is_near = depth > -_EDGE_REACH
+        beyond = ~is_near & (depth > -2 * _EDGE_REACH)
+        inner, outer = _mean_nearby(values, depth > 0), _mean_nearby(values, beyond)
+        # A mixture of tissues beyond it, such as fat and then lung, has no one half way.
+        scatter = np.sqrt(abs(_mean_nearby(values**2, beyond) - outer**2))
+        is_clear = is_near & (abs(inner - outer) > _CLEAR_EDGE * np.maximum(scatter, 1))
+        height = (values - (inner + outer) / 2) * np.sign(inner - outer)
+        return np.where(is_clear, np.maximum(odds, height.clip(-2, 2)), odds)
 
     def _grey(self, frame: int) -> Array:
         """In spreads from the target's typical value. Air and bone are drawn in."""
@@ -96,6 +112,10 @@ def find_box(image: Image, voxel_mm: VoxelSize, frame: int, x: float, y: float) 
 
 def _smooth(values: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(values.astype(np.float32), (0, 0), sigma)
+
+
+def _mean_nearby(values: Array, part: Mask) -> Array:
+    return _smooth(values * part, _EDGE_REACH) / (_smooth(part, _EDGE_REACH) + 1e-9)
 
 
 def _histogram(levels: Array) -> Array:

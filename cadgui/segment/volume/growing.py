@@ -38,6 +38,9 @@ class Tracker(Protocol):
     def next_odds(self, frames: Sequence[int], previous: Mask) -> Array:
         """Those on the last of `frames`, given the outline on the one before it."""
 
+    def to_edge(self, frame: int, odds: Array) -> Array:
+        """A slice's settled odds, as they are drawn."""
+
 
 def grow(
     image: Image, frame: int, box: Box | None = None, clicks: Sequence[SliceClick] = ()
@@ -66,7 +69,7 @@ def grow(
     x0, y0, x1, y1 = seen = _whole_pixels(stack.view.window, rows, columns)
     near = [it for it in clicks if x0 <= it[1] < x1 and y0 <= it[2] < y1]
     for at, odds in _walk(tracker, frame, box, near, image.shape[0]):
-        mask[at, y0:y1, x0:x1] = stack.view.restore(odds, seen) > 0
+        mask[at, y0:y1, x0:x1] = stack.view.restore(tracker.to_edge(at, odds), seen) > 0
     if not mask[frame].any():  # Where nothing stands out, the box itself is the only evidence.
         mask[frame] = Roi.ellipse(box).mask(image.shape)
     for far in (it for it in clicks if it[3] and it not in near):

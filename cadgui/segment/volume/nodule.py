@@ -42,6 +42,9 @@ class NoduleTracker:
     def next_odds(self, frames: Sequence[int], previous: Mask) -> Array:
         return networks.run(NETWORK, channels(self.stack, frames, self._box))
 
+    def to_edge(self, frame: int, odds: Array) -> Array:
+        return odds  # The network has learnt where radiologists put it.
+
 
 def channels(
     stack: SliceStack,

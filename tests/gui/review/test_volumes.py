@@ -73,6 +73,10 @@ def test_sparse_slices_join_one_outline_and_are_filled_in(reader, ct, tmp_path):
     assert np.array_equal(load_case(case).mask, mask)
     reader.draw((55, 5), (70, 20))
     assert len(reader.current.review.outlines) == 2
+    assert not any("cut short" in text for text in reader.current.lesion.warnings)
+    go_to(reader, 23)
+    reader.draw((55, 5), (70, 20))
+    assert any("cut short" in text for text in reader.current.lesion.warnings)
 
 
 def test_a_label_map_arrives_whole_in_three_linked_planes(reader, ct, tmp_path):
