@@ -1,10 +1,12 @@
 """A volume and its outlines, cut across its rows or its columns for display."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.errors import InputError
 from cadgui.imaging.geometry import markers_of, normal_of
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
@@ -14,6 +16,7 @@ from cadgui.review.display import DisplayFrame
 from cadgui.review.editing import extent, moved
 from cadgui.review.records import Outline
 
+_MOST_VOXELS = 1500 * 512 * 512
 _PLANE_NAMES = ("Sagittal", "Coronal", "Axial")
 _LEAST_ALIGNMENT = 0.94
 """The cosine of 20°."""
@@ -26,6 +29,8 @@ def axes_across(axis: int) -> tuple[int, int, int]:
 
 def reslice(image: Image, report: ProgressCallback) -> list[Image]:
     """Return the volume as it is cut across its rows, and across its columns. Both share memory."""
+    if math.prod(image.shape) > _MOST_VOXELS:
+        raise InputError("Too large to show in three planes.")
     first = DisplayFrame.of(image, 0).pyramid[0]
     kind = first.dtype if first.ndim == 2 else np.dtype(np.float32)
     values = np.empty(image.shape, kind)

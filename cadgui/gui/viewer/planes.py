@@ -72,6 +72,8 @@ class Planes(QWidget):
         self._blocks: list[OutlineBlock] = []
         self._cut: dict[int, object] = {}
         self._followed: object = None
+        self._crosses: dict[int, QPointF] = {}
+        self._zoom = 1.0
         self.setLayout(column(*self.panes, spacing=2))
         main.painting.connect(partial(self._paint_cross, main, 0))
         gestures.located.connect(partial(self._locate, 0))
@@ -86,6 +88,7 @@ class Planes(QWidget):
         """Read every slice in the background. None hides the planes, and frees their memory."""
         if image is not self._image:
             self._image, self._blocks, self._cut, self._followed = image, [], {}, None
+            self._zoom = 1.0
             self.reader.drop()
             self._set_status("Reading every slice…")
             if image:
@@ -107,9 +110,26 @@ class Planes(QWidget):
                 outlines = [block.cut(pane.axis, index) for block in self._blocks]
                 scene.preview = outlines.pop().roi if led.draft else None
                 scene.outlines = tuple(outlines)
+            self._keep_in_view(pane, led.view.zoom)
             scene.display, scene.selected = led.display, led.selected
             pane.overlays_shown, pane.is_filled = self._main.overlays_shown, self._main.is_filled
             pane.update()
+        self._zoom = led.view.zoom
+
+    def _keep_in_view(self, pane: PlanePane, zoom: float) -> None:
+        """Zoom with the main pane, about the cross, and pan if the cross moves out of sight."""
+        scene, cross = pane.shown, self._cross(pane.axis)
+        _, rows, columns = scene.image.shape
+        centre = cross.x() / columns, cross.y() / rows
+        has_moved, self._crosses[pane.axis] = cross != self._crosses.get(pane.axis), cross
+        if zoom != self._zoom:
+            scene.view = replace(scene.view, zoom=zoom, centre=centre if zoom > 1 else (0.5, 0.5))
+        elif has_moved and not QRectF(pane.rect()).contains(pane.transform.map(cross)):
+            scene.view = replace(scene.view, centre=centre)
+
+    def _cross(self, axis: int) -> QPointF:
+        _, down, across = axes_across(axis)
+        return QPointF(self._voxel[across] + 0.5, self._voxel[down] + 0.5)
 
     def _follow_outlines(self, led: Scene) -> None:
         """The cross goes to a lesion when it is selected or newly outlined."""
@@ -163,8 +183,7 @@ class Planes(QWidget):
         """With a gap in the middle, so that it hides nothing of a small lesion."""
         if not self.panes[0].scene or not pane.overlays_shown:
             return
-        _, down, across = axes_across(axis)
-        centre = pane.transform.map(QPointF(self._voxel[across] + 0.5, self._voxel[down] + 0.5))
+        centre = pane.transform.map(self._cross(axis))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setClipRect(pane.transform.mapRect(QRectF(0, 0, *pane.shown.image.shape[:0:-1])))
         painter.setPen(_CROSS)

@@ -21,7 +21,7 @@ _SHADOW = QColor(0, 0, 0, 170)
 def label_colour(place: int) -> QColor:
     """None is the draft's yellow. After a dozen they come round again, darker."""
     rounds, index = divmod(place, len(_LABEL_COLOURS))
-    return QColor(_LABEL_COLOURS[index]).darker(100 + 35 * (rounds % 3))
+    return QColor(_LABEL_COLOURS[index]).darker(100 + 18 * (rounds % 3))
 
 
 @lru_cache(256)

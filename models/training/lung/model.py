@@ -11,6 +11,7 @@ from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
 from cadgui.features.extraction import extract, feature_names
 from cadgui.features.recipes import load_recipe
+from cadgui.imaging.image import Image
 from cadgui.learn.arms import Arm
 from cadgui.model.training_cases import image_hash
 from cadgui.study.dataset import Dataset, Description
@@ -56,9 +57,15 @@ def dataset(nodules: list[Nodule], values: Array, rows: Array) -> Dataset:
         unit="HU",
     )
     chosen = [nodules[row] for row in rows]
-    hashes = np.array([image_hash(it.image.frame(int(it.areas.argmax()))) for it in chosen])
+    # Another outline of the same nodule may be largest on another slice.
+    slices = [
+        (row, image_hash(Image(plane, "HU")))
+        for row, it in enumerate(chosen)
+        for plane in it.values[it.areas >= it.areas.max() / 2]
+    ]
+    owners, hashes = map(np.array, zip(*slices, strict=True))
     labels, patients = labels_of(chosen), patients_of(chosen)
-    return Dataset(description, values[rows], labels, patients, None, hashes, np.arange(len(rows)))
+    return Dataset(description, values[rows], labels, patients, None, hashes, owners)
 
 
 def labels_of(nodules: list[Nodule]) -> Array:

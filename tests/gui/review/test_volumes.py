@@ -98,7 +98,8 @@ def test_a_label_map_arrives_whole_in_three_linked_planes(reader, ct, tmp_path):
     turn_wheel(sagittal, (10, 10), -1)
     assert np.array_equal(sagittal.shown.frame.pyramid[0], read_volume(ct)[:, :, 66])
     assert np.array_equal(sagittal.shown.outlines[1].roi.mask(SHAPE[:2]), labels[:, :, 66] == 2)
-    reader.press("3")
+    reader.press("3", "=")
+    assert sagittal.shown.view.zoom == reader.pane.shown.view.zoom > 1
     assert sagittal.shown.display == reader.pane.shown.display
     reader.press("Shift+P")
     assert not coronal.isVisible()
