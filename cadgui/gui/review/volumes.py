@@ -40,7 +40,7 @@ def volume_commands(session: Session) -> list[Command]:
         return replace(outline.on(frame) or outline, other_slices=())
 
     end, keep = partial(cut, end_here), partial(cut, only_here)
-    rows = [
+    rows: list[tuple[str, str, Callable[[], None], str, Callable[[], bool]]] = [
         ("slices.fill", "Fill in between slices", fill, "Shift+I", has_gaps),
         ("slices.end", "End the outline at this slice", end, "Shift+E", spans_this_slice),
         ("slices.one", "Keep only this slice", keep, "Shift+K", spans_this_slice),

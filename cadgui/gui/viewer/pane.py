@@ -156,7 +156,8 @@ class Pane(QWidget):
         for outline in reversed(scene.visible_outlines + mirror):
             colour, path = scene.colour_of(outline), self._path(outline.roi)
             if self.is_filled:
-                painter.fillPath(path, QColor(*colour.toTuple()[:3], _FILL_OPACITY))
+                fill = QColor(colour.red(), colour.green(), colour.blue(), _FILL_OPACITY)
+                painter.fillPath(path, fill)
             is_selected = outline.lesion_id == scene.selected and len(scene.outlines) > 1
             draw_outline(painter, path, colour, outline in mirror, 2.5 if is_selected else 1.5)
             if self.is_tagged and (box := path.boundingRect()).intersects(QRectF(self.rect())):

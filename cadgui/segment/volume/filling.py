@@ -14,7 +14,7 @@ from cadgui.segment.volume.stack import depth_in
 def fill_between(mask: Mask) -> Mask:
     """The (frames, rows, columns) mask, with every empty slice between two others filled in."""
     whole = mask.copy()
-    for first, last in pairwise(np.flatnonzero(mask.any(axis=(1, 2)))):
+    for first, last in pairwise(np.flatnonzero(mask.any(axis=(1, 2))).tolist()):
         x0, y0, x1, y1 = bounding_box(mask[first] | mask[last])
         ends = mask[[first, last], y0:y1, x0:x1]
         for frame, between in enumerate(_blends(ends[0], ends[1], last - first), first + 1):

@@ -122,7 +122,8 @@ def _settled(
 ) -> Array:
     """The odds as the clicks want them, positive only in whole pieces that continue the outline."""
     size, reach = stack.view.size, _CLICK_REACH * stack.view.size
-    included, excluded = [], []
+    included: list[tuple[int, int]] = []
+    excluded: list[tuple[int, int]] = []
     # The clicks on this very slice come last, and have the last word.
     for at, x, y, include in sorted(clicks, key=lambda click: click[0] == frame):
         spot, sign = stack.view.spot(x, y, reach), 1 if include else -1
@@ -149,4 +150,4 @@ def _continuing(found: Mask, previous: Mask) -> Mask:
     """The pieces that lie over the previous slice's outline, by a fair share of their area."""
     count, labels = cv2.connectedComponents(found.astype(np.uint8))
     areas, shared = (np.bincount(it.ravel(), minlength=count) for it in (labels, labels[previous]))
-    return (shared >= 0.2 * areas)[labels] & found
+    return (shared >= 0.2 * areas).take(labels.astype(int)) & found
