@@ -185,7 +185,7 @@ class Recipe(BaseModel):
     def _installed_digests(self) -> dict[str, str]:
         from cadgui.networks import digest  # Listing recipes must not load OpenCV.
 
-        return {family: digest(NETWORKS[family]) for family in self.networks}
+        return {family: " ".join(map(digest, NETWORKS[family])) for family in self.networks}
 
 
 def recipe_names() -> list[str]:

@@ -1,5 +1,6 @@
 """What a network that learnt from biopsied masses sees in one on ultrasound."""
 
+import cv2
 import numpy as np
 
 from cadgui import networks
@@ -15,16 +16,18 @@ OUTPUTS = ("malignancy", "category", "mass", "cyst", "fibroadenoma", "ductal")
 _LEAST_MASS = 2.5
 
 
-def read_lesion(pixels: Array, box: Box, mirror: bool = False) -> dict[str, Array]:
+def read_lesion(pixels: Array, box: Box) -> dict[str, Array]:
     """Each of OUTPUTS as log-odds on a grid over `view_of(box)`. Their mean is the answer.
 
-    With `mirror` they are averaged with the mirror image's, which is steadier and twice as slow.
+    A transformer and a committee of ResNets go wrong in different ways, so each has half a say.
     """
-    grey, shape = picture(pixels, box), (len(OUTPUTS), GRID, GRID)
-    grids = networks.run(NETWORK, grey).T.reshape(shape)
-    if mirror:
-        grids = (grids + networks.run(NETWORK, grey[..., ::-1]).T.reshape(shape)[..., ::-1]) / 2
-    return dict(zip(OUTPUTS, grids, strict=True))
+    grey = picture(pixels, box)
+    fine = networks.run(NETWORK, grey).T.reshape(len(OUTPUTS), GRID, GRID)
+    coarse = networks.run(COMMITTEE, grey)
+    return {
+        name: (one + cv2.resize(other, (GRID, GRID), interpolation=cv2.INTER_AREA)) / 2
+        for name, one, other in zip(OUTPUTS, fine, coarse, strict=True)
+    }
 
 
 def conviction(mass: float, malignancy: float) -> float:
@@ -32,7 +35,7 @@ def conviction(mass: float, malignancy: float) -> float:
 
     A cancer can be vague, so looking like one counts towards being a mass.
     """
-    return mass + max(malignancy, 0) - _LEAST_MASS
+    return mass + max(malignancy + 1, 0) - _LEAST_MASS
 
 
 def view_of(box: Box) -> GestureView:

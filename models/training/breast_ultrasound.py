@@ -23,9 +23,11 @@ CREDIT = (
     "BUS-UCLM, by Vallez et al., Scientific Data 2025, CC BY 4.0. "
     "BrEaST-Lesions-USG, by Pawłowska et al., Scientific Data 2024, "
     "doi:10.1038/s41597-024-02984-z, CC BY 4.0. "
-    "The network starts from DINOv2, by Oquab et al. 2023, Apache-2.0."
+    "The networks start from DINOv2, by Oquab et al. 2023, and timm's resnet18.a1_in1k, by "
+    "Wightman et al. 2021, both Apache-2.0."
 )
-DESIGNS = 6
+DESIGNS = 28
+"""Two of the networks, 20 of the selector and classifier, and six rules for refusing."""
 ARM = Arm(
     selector="ig",
     selector_parameters={"features": 8},
@@ -59,6 +61,8 @@ def main(data: Path) -> None:
         f"suggested from {LEAST_KAPPA} up.",
         f"{DESIGNS} designs were tried on these data, and 30 before on BrEaST, where the measured "
         "signs were chosen. The figures are therefore somewhat optimistic.",
+        "The shipped networks learnt from all three hospitals, and those behind these figures "
+        "from about two thirds of the images.",
     ]
     publish(
         "breast-ultrasound",

@@ -22,7 +22,7 @@ from cadgui.segment.finder import Proposal, find_masses
 from cadgui.segment.outline import outline
 from cadgui.segment.view import moved
 from models.training import breast_mammography, breast_ultrasound
-from models.training.cross_fitting import CLASSES, as_predictions
+from models.training.cross_fitting import CLASSES, Measurements, as_predictions
 from models.training.examples.gestures import central_click, loose_box
 from models.training.examples.presentations import PRESENTATIONS
 from models.training.examples.scans import (
@@ -64,19 +64,22 @@ def finding(data: Path) -> None:
                 rows = [row for row, scan in enumerate(scans) if scan.row["marks"] == marks]
                 lesions = [scans[row].lesion for row in rows]
                 _print_found(f"{source}, marks: {marks}", lesions, [found[row] for row in rows])
-            risks = [
-                _risk(fit.fold_models[0], scan.image, masses[0].mask)[0] if masses else 0
+            missed = [np.nan] * len(fit.names), True
+            firsts = [
+                fit.features(scan.image, masses[0].mask) if masses else missed
                 for scan, masses in zip(scans, found, strict=True)
             ]
+            measured = Measurements(*map(np.array, zip(*firsts, strict=True)))
+            risks, _ = fit.answers(measured, [0] * len(scans))
             labels = [CLASSES.index(scan.row["label"]) for scan in scans]
             print(f"AUC with no gesture, {source}: {roc_auc_score(labels, risks):.3f}")
         normals, rng = read_normals(data), np.random.default_rng(0)
         print(f"Normal scans marked: {np.mean([bool(_proposals(s.image)) for s in normals]):.1%}")
-        measured = (
+        marked = (
             PRESENTATIONS["calipers"](s.image.pixels, _anywhere(s, scans, rng), None, rng)[0]
             for s in normals
         )
-        print(f"The same with calipers: {np.mean([bool(_proposals(i)) for i in measured]):.1%}")
+        print(f"The same with calipers: {np.mean([bool(_proposals(i)) for i in marked]):.1%}")
 
 
 def refusals(data: Path) -> None:

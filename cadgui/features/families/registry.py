@@ -53,7 +53,7 @@ FAMILIES = Registry(
     },
 )
 NETWORKS = {
-    "usnet": MODELS / "ultrasound-network.onnx",
-    "mgnet": MODELS / "mammography-network.onnx",
+    "usnet": (MODELS / "ultrasound-network.onnx", MODELS / "ultrasound-committee.onnx"),
+    "mgnet": (MODELS / "mammography-network.onnx",),
 }
-"""The file that each of these families runs."""
+"""The files that each of these families runs."""

@@ -16,5 +16,5 @@ def usnet(region: Region) -> dict[str, float]:
 def grids(region: Region) -> tuple[dict[str, Array], Box]:
     """Each feature on a coarse grid, whose mean is its value; and the window that this covers."""
     box = box_of_largest(region.mask)
-    outputs = read_lesion(np.nan_to_num(region.image.pixels.astype(np.float32)), box, mirror=True)
+    outputs = read_lesion(np.nan_to_num(region.image.pixels.astype(np.float32)), box)
     return {f"usnet_{name}": grid for name, grid in outputs.items()}, view_of(box).window
