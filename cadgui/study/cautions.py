@@ -6,6 +6,7 @@ The sentences name no case, so they can go into a report or a model.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from cadgui.phrases import counted, joined
 from cadgui.study.dataset import CaseWarning, Dataset
 from cadgui.study.folds import outer_folds
 from cadgui.study.results import ArmResult, StudyResults
+from cadgui.study.statistics.intervals import point_estimates
 
 _MOST_KINDS = 10
+_NOTABLE_AUC = 0.02
 
 
 def cautions(results: StudyResults) -> list[str]:
@@ -84,8 +87,24 @@ def arm_cautions(results: StudyResults, arm: ArmResult) -> Iterator[str]:
         yield "These figures come from an earlier release's method, which has since been changed."
     if arm.complete and (shortfall := target_shortfall(results, arm)):
         yield shortfall
+    if arm.complete and results.dataset.description.columns.hold_out:
+        yield from _prevalence_shift(results, arm)
     for note, count in Counter(note for fold in arm.folds for note in fold.notes).items():
         yield f"In {count} of {counted(len(arm.folds), 'fold')}: {note}"
+
+
+def _prevalence_shift(results: StudyResults, arm: ArmResult) -> Iterator[str]:
+    """Leaving out a site rich in a class lowers that class's probabilities at that very site."""
+    labels, even = results.dataset.labels, arm.predictions.probabilities.copy()
+    for train, test in outer_folds(results.plan, results.dataset, 0):
+        even[:, test] /= np.bincount(labels[train], minlength=even.shape[-1]).clip(1)
+    even /= even.sum(axis=-1, keepdims=True)
+    auc = point_estimates(replace(arm.predictions, probabilities=even))["auc"].value or 0
+    if abs(auc - (arm.metrics["auc"].value or 0)) > _NOTABLE_AUC:
+        yield (
+            "The sites differ in prevalence, which shifts their probabilities against each other "
+            f"and distorts the pooled AUC. With that shift removed, it is {auc:.3f}."
+        )
 
 
 def target_shortfall(results: StudyResults, arm: ArmResult) -> str:

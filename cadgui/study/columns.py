@@ -158,7 +158,7 @@ def _named(
 
 def _split(column: str, cells: list[str]) -> Grouping:
     given = [cell.casefold() for cell in tidy_labels(cells)]
-    sides = tuple(_SIDES.get(value, value) for value in given)
+    sides = tuple(_SIDES.get(re.sub("[ _-]?(set|cohort)$", "", value), value) for value in given)
     if set(sides) != {TRAIN, TEST}:
         raise InputError(
             f"The split column {column!r} must hold {TRAIN} and {TEST}, and nothing else. It has "

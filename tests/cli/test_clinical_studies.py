@@ -186,3 +186,15 @@ def test_arms_with_their_own_recipes_and_an_icc_between_two_readers(run, tmp_pat
     area = perturbed.description.feature_names.index("shape_area_px")
     grown, shrunk = perturbed.retests[:2, :, area]
     assert (grown > perturbed.values[:, area]).all() and (shrunk < perturbed.values[:, area]).all()
+
+
+def test_sites_of_unlike_prevalence_get_an_auc_without_that_shift(run, tmp_path):
+    y, out = np.arange(120) % 2, tmp_path / "study"
+    x = np.random.default_rng(0).normal(y)
+    rows = [{"label": y[i], "x": x[i], "site": "ABCD"[i % 4]} for i in range(120)]
+    write_csv(tmp_path / "sites.csv", rows)
+    result = run("study", tmp_path / "sites.csv", "--out", out, "--hold-out", "site", *QUICK)
+    p = column(sorted(rows_of(out / "predictions.csv"), key=lambda r: int(r["case"][4:])), "p_1")
+    auc = roc_auc_score(y, p / (1 - p) * np.where(y, 2, 0.5))  # Trained on 30 : 60, or 60 : 30.
+    assert f"shift removed, it is {auc:.3f}" in result.out + result.err
+    assert auc == pytest.approx(roc_auc_score(y, x), abs=0.05)

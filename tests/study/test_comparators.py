@@ -16,7 +16,7 @@ from cadgui.study.statistics.metrics import Predictions
 def columns_of(tmp_path):
     def read(cells, **roles):
         rows = [
-            {"label": "BM"[i % 2], "x": i / 7, "part": ("train", "test")[i > 5], "c": cell}
+            {"label": "BM"[i % 2], "x": i / 7, "part": ("Training set", "TEST")[i > 5], "c": cell}
             for i, cell in enumerate(cells)
         ]
         write_csv(tmp_path / "table.csv", rows)
