@@ -41,7 +41,7 @@ def _read(path: Path, roles: Roles, report: ProgressCallback) -> CaseList | Feat
             raise InputError(f"{NOT_AN_IMAGE} Nor is it a table.")
         if kind in ("text", "workbook") and _is_table(path, roles):
             sheet = read_sheet(path)
-            if _is_manifest(sheet, path):
+            if _is_manifest(sheet, path, roles):
                 return read_manifest(path, sheet, roles)
             return read_table(sheet, roles)
         cases = [Case(path.name, path, mask) for mask in masks_beside(path) or [None]]
@@ -65,7 +65,7 @@ def _is_table(path: Path, roles: Roles) -> bool:
     return identify(path) == "text" and declares_columns(path)
 
 
-def _is_manifest(sheet: Sheet, path: Path) -> bool:
+def _is_manifest(sheet: Sheet, path: Path, roles: Roles) -> bool:
     """Feature tables, such as PyRadiomics writes, often name their images too."""
     images = [column for column in sheet.columns if has_role(column, "image")]
     if not images:
@@ -81,5 +81,7 @@ def _is_manifest(sheet: Sheet, path: Path) -> bool:
     if any(map(_PYRADIOMICS.search, numbers)):
         return False
     present = any((path.parent / name.replace("\\", "/")).exists() for name in named)
+    if present:  # Columns that the user has given a role are no measured features.
+        numbers = list(set(numbers) - set(roles.in_words(numbers)))
     evident = present or plain_name(images[0]) == "image"
     return are_files and len(numbers) <= (_MOST_NUMBERS_IN_A_MANIFEST if evident else 2)

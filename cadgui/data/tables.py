@@ -1,5 +1,6 @@
 """Feature tables: one row for each case, and only measurements as features."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -136,6 +137,8 @@ def _read_column(sheet: Sheet, index: int, marks: str) -> Array | None:
     except InputError as error:
         filled = [cell for cell in cells[:1000].tolist() if cell.lower() not in MISSING]
         if 2 * sum(map(is_number, filled)) < len(filled) or is_named_as_identifier(name):
+            return None
+        if all(re.fullmatch("[0-6][a-dA-D]?", cell) for cell in filled):  # Grades, such as 4a.
             return None
         raise InputError(f"In column {name!r}, {error}") from error
 

@@ -128,7 +128,7 @@ def _of_modelling(results: StudyResults, model: Model | None) -> dict[str, str]:
         facts["dimensions"] = (
             f"The final model has {counted(inputs, 'input')} for {sum(counts.values()):,} cases, "
             f"{min(counts.values()):,} in the smallest class: "
-            f"{min(counts.values()) / inputs:.1f} an input."
+            f"{min(counts.values()) / inputs:.1f} for each input."
         )
     return facts
 
@@ -138,14 +138,14 @@ def _of_results(results: StudyResults) -> dict[str, str]:
         return {}
     comparisons = [each for each in results.comparisons if each.arm == best.name]
     others = [
-        f"{c.comparator.name} (AUC {c.auc})"
+        f"{c.comparator.name} at an AUC of {c.auc}"
         for c in comparisons
         if not c.comparator.name.endswith(LESION_SIZE)
     ]
     clinical = [arm for arm in results.arms if arm.arm.columns == (CLINICAL,)]
-    others += [f"{arm.name} (AUC {arm.metrics['auc']})" for arm in clinical]
+    others += [f"{arm.name} at an AUC of {arm.metrics['auc']}" for arm in clinical]
     simple = [
-        f"{c.comparator.name} alone (AUC {c.auc})"
+        f"{c.comparator.name} alone at an AUC of {c.auc}"
         for c in comparisons
         if c.comparator.name.endswith(LESION_SIZE)
     ]

@@ -332,6 +332,9 @@ def _validation(results: StudyResults) -> Iterator[str]:
     if not columns.split:
         which = "The arm" if len(results.arms) == 1 else "The arm with the highest AUC"
         yield f"{which} was then fitted on all cases as the final model."
+        yield (
+            "Its probabilities were shrunk by any overconfidence that its test predictions showed."
+        )
 
 
 def _external(results: StudyResults) -> Iterator[str]:
@@ -392,7 +395,8 @@ def _breakdowns(results: StudyResults) -> Iterator[str]:
         )
     if subgroups := results.dataset.description.columns.subgroups:
         yield (
-            f"The same predictions were also scored by {joined(each.column for each in subgroups)}."
+            "The same predictions were also scored within the groups of "
+            f"{joined(each.column for each in subgroups)}."
         )
     yield "Calibration was assessed by its curve, its slope and intercept, and the Brier score."
 

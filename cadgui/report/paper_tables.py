@@ -182,7 +182,7 @@ def _recipe(recipe: Recipe) -> str:
         return in_words(recipe.pyradiomics.model_dump(mode="json", exclude_none=True))
     unlisted = {"name", "summary", "families", "pyradiomics", "pyradiomics_axes"}
     given = recipe.model_dump(mode="json", exclude=unlisted)
-    settings = {name: "none" if value in (None, []) else value for name, value in given.items()}
+    settings = {name: "none" if value in (None, [], {}) else value for name, value in given.items()}
     lines = [in_words(settings)]
     for name, family in recipe.families.items():
         usual = {key: each.default for key, each in FAMILIES[name].parameters().items()}

@@ -94,8 +94,12 @@ def _opening(results: StudyResults) -> Iterator[Flowable]:
         yield text(f"On shuffled labels its AUC was {control.metrics['auc']}; chance is 0.5.")
     yield from (text(each.summary) for each in results.comparisons if each.arm == results.best.name)
     for validation in results.external:
+        auc, sensitivity, specificity = map(
+            validation.metrics.get, ("auc", "sensitivity", "specificity")
+        )
         yield text(
-            f"In external validation, {validation.name} has an AUC of {validation.metrics['auc']}."
+            f"In external validation, {validation.name} has an AUC of {auc}, a sensitivity of "
+            f"{sensitivity} and a specificity of {specificity}."
         )
 
 
@@ -256,7 +260,8 @@ def _final_model(results: StudyResults, model: Model) -> Iterator[Flowable]:
         for name, column in zip(names, found.order, strict=False)
     ]
     listing = table(("Feature", "In plain words", kind), rows, (44, 44, 12), (2,))
-    yield section("Final model", text(about), text(caption, "caption"), listing)
+    yield from (CondPageBreak(_ROOM_FOR_A_PART), text("Final model", "heading"), text(about))
+    yield from (text(caption, "caption"), listing)
 
 
 def _parameters(results: StudyResults) -> Iterator[Flowable]:

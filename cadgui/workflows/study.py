@@ -147,7 +147,7 @@ def _performance(results: StudyResults, arm: ArmResult) -> tuple[dict[str, Estim
 def save_arm(
     results: StudyResults, name: str | None, path: Path, report: ProgressCallback = silent
 ) -> None:
-    """Fit an arm, by default the best, on all the cases, and save it as a model."""
+    """Fit an arm, by default the best, as a final model, and save it."""
     from cadgui.study.final_model import build_model  # Brings in the kernels.
 
     guard_file(path, _IS_MODEL, _inputs(results.plan))

@@ -86,3 +86,16 @@ def test_a_second_table_is_joined_by_id_and_not_by_order(table):
     write_csv(second, [*rows, {"ID": "c3", "age": 80}])
     with pytest.raises(InputError, match="listed as both"):
         read_data(table, roles)
+
+
+def test_grades_do_not_stop_a_table_from_being_read(tmp_path):
+    grades = [2, 3, 3, "4a", 5] * 4
+    write_csv(tmp_path / "t.csv", [{"x": i / 7, "birads": g} for i, g in enumerate(grades)])
+    assert read_data(tmp_path / "t.csv").column_roles["birads"] == "not used: text"
+
+
+def test_a_manifest_may_have_many_clinical_columns(tmp_path):
+    clinical = {f"lab{k}": k / 7 for k in range(15)}
+    (tmp_path / "a.png").touch()
+    write_csv(tmp_path / "cases.csv", [{"image": "a.png"} | clinical])
+    assert read_data(tmp_path / "cases.csv", Roles(clinical=list(clinical))).cases

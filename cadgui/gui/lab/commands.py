@@ -71,14 +71,14 @@ def _on_study(
 
 def _use(lab: LabController, study: LiveStudy) -> None:
     work = partial(tasks.arm_model, study.results, study.chosen)
-    lab.export(f"Fitting {study.chosen} on all cases", work, lab.model_chosen.emit)
+    lab.export(f"Fitting the final model of {study.chosen}", work, lab.model_chosen.emit)
 
 
 def _save_model(lab: LabController, study: LiveStudy) -> None:
     arm = study.chosen
     if path := pickers.file_to_save("Save the model", tasks.model_file_name(arm)):
         work, done = partial(tasks.save_model, study.results, arm, path), f"Saved {arm} as {path}"
-        lab.export(f"Fitting {arm} on all cases", work, lambda _: lab.tell(done))
+        lab.export(f"Fitting the final model of {arm}", work, lambda _: lab.tell(done))
 
 
 def _export_all(lab: LabController, study: LiveStudy) -> None:
