@@ -9,6 +9,7 @@ UNSTABLE = "A slightly different outline would flip this verdict."
 EXTRAPOLATED = "The verdict is unreliable, because leading features lie beyond the training values"
 IMPUTED = "The training median stood in for missing values that decide the verdict"
 RARE_CLASS = "The verdict weighs all classes equally, so it is not the most probable class."
+NEEDS_VALUES = "The model needs this case's"
 SEEN = "The model was trained on this case, so this is no test of it."
 
 

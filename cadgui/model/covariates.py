@@ -10,6 +10,7 @@ from cadgui.column_names import match_columns
 from cadgui.data.clinical import ClinicalColumn, find_category
 from cadgui.data.roles import Roles
 from cadgui.errors import CannotAssess
+from cadgui.model.assessment import NEEDS_VALUES
 from cadgui.model.card import Record
 from cadgui.phrases import joined
 
@@ -62,7 +63,7 @@ class Covariates(Record):
         found = match_columns(names, given)
         cells = {name: "" if given[c] is None else str(given[c]) for name, c in found.items()}
         if absent := [name for name in names if name not in cells]:
-            raise CannotAssess(f"The model needs this case's {joined(absent)}.")
+            raise CannotAssess(f"{NEEDS_VALUES} {joined(absent)}.")
         features = dict(measured)
         for column in self.clinical:
             encoded = column.encode([cells[column.name]])[0]

@@ -51,6 +51,8 @@ class CandidateModels:
     """Changes whenever the same outline might get another result."""
     chosen: bool = False
     """Whether the reader chose the one model, and so wants to hear its refusal."""
+    clinical: tuple[tuple[str, str], ...] = ()
+    """What the reader has told them about the case."""
 
     def has_assessed(self, lesion: Lesion) -> bool:
         return lesion.result is not None and lesion.result.basis == self.basis
@@ -87,9 +89,10 @@ class ModelLibrary:
             _RESULT_FIELDS,
             case.model,
             [(it, self._stamps.get(it)) for it in sources],
+            *case.clinical,
         )
         basis = hashlib.sha256(ascii(facts).encode()).hexdigest()
-        return CandidateModels(sources, basis, bool(case.model))
+        return CandidateModels(sources, basis, bool(case.model), case.clinical)
 
 
 def _model_stamp(source: str) -> tuple[int, int] | None:
@@ -150,7 +153,8 @@ def _result(outline: Outline | None, content: Content, models: CandidateModels) 
     try:
         if isinstance(content, Image):
             return _image_result(outline, content, models)
-        return _consult(models, lambda it: not it.recipe, lambda it: it.assess(content))
+        row = {**content, **dict(models.clinical)}
+        return _consult(models, lambda it: not it.recipe, lambda it: it.assess(row))
     except InputError as error:
         # An error, whose message may hold a path, and which exports therefore keep to themselves.
         return Result(assessment=Assessment(status="error", reason=str(error)), basis=models.basis)
@@ -179,9 +183,12 @@ def _image_result(outline: Outline | None, image: Image, models: CandidateModels
         # Which model reads a picture of unknown modality is for the reader to choose.
         may_overrule = is_suited or models.chosen
         overrule = bool(may_overrule and outline and outline.overruled)
+        clinical = dict(models.clinical)
         if model.recipe and model.recipe.is_3d:
-            return model.diagnose(image, mask if whole is None else whole, overrule)
-        assessment = model.diagnose(frame, mask, overrule)
+            return model.diagnose(
+                image, mask if whole is None else whole, overrule, clinical=clinical
+            )
+        assessment = model.diagnose(frame, mask, overrule, clinical=clinical)
         return _UNKNOWN_MODALITY if assessment.can_overrule and not may_overrule else assessment
 
     result = _consult(models, suits, ask, frame.modality)

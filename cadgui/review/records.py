@@ -54,6 +54,8 @@ class StoredCase(Case):
     """What that manifest gave, which the reader may since have replaced."""
     dismissed: tuple[Box, ...] = ()
     """The extents of the proposals that the reader has dismissed."""
+    clinical: tuple[tuple[str, str], ...] = ()
+    """The values that the reader gave for models that need them, by column."""
     id: int = 0
     """Zero until the workspace has stored it."""
 

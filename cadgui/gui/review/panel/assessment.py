@@ -1,17 +1,19 @@
 """The model's assessment of the selected lesion, what was measured, and the evidence."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from cadgui.gui.actions import Command
+from cadgui.gui.review.panel.clinical import ask_for_clinical_values, asked_columns
 from cadgui.gui.review.panel.evidence import EvidenceList
 from cadgui.gui.review.panel.facts import FactGrid
 from cadgui.gui.review.panel.gauge import Gauge
 from cadgui.gui.review.session.session import Session
 from cadgui.gui.widgets import STRETCH, Banner, Label, button, column, framed, set_role
 from cadgui.imaging.image import FALSE_COLOUR, PALETTE_LEVEL
-from cadgui.model.assessment import Assessment
+from cadgui.model.assessment import NEEDS_VALUES, Assessment
 from cadgui.model.risk import Risk, track_record
 from cadgui.phrases import counted
 from cadgui.review.outline_kinds import OUTLINE_KINDS
@@ -34,6 +36,9 @@ class AssessmentTab(QWidget):
         self.train = button("Train a model in the Lab", commands["lab.send"].run, "link")
         calibrate = commands["calibrate.palette"].run
         self._calibrate = button("Give the palette and range…", calibrate, "link")
+        self.clinical = button(
+            "Clinical values…", partial(ask_for_clinical_values, session, self), "link"
+        )
         self._may_overrule = commands["model.overrule"].enabled
         self.overrule = button("Assess anyway (Y)", commands["model.overrule"].run, "link")
         self._links = (self.train, self._calibrate, self.overrule)
@@ -43,6 +48,7 @@ class AssessmentTab(QWidget):
         self._heading, self.evidence = Label(role="heading"), EvidenceList()
         self._mask = framed(column(self._heading, self.evidence, spacing=2))
         top = column(self.title, self.band, self._gauge, self.summary, self.record, spacing=3)
+        top.addWidget(self.clinical)
         parts = (self.warning, *self._links, self.measurements, self._suggestions, self._mask)
         self.setLayout(column(top, *parts, STRETCH, spacing=12))
 
@@ -69,6 +75,7 @@ class AssessmentTab(QWidget):
             label.setVisible(bool(label.text()))
         for choice in self._links:
             choice.setVisible(choice is link)
+        self.clinical.setVisible(bool(asked_columns(self._session)) and not result.hidden)
         self.warning.warn("\n".join([*current.review.notes, *shown.warnings]))
         terms = assessment.descriptors if assessment else {}
         self.descriptors.fill((name.capitalize(), term) for name, term in terms.items())
@@ -108,6 +115,8 @@ class AssessmentTab(QWidget):
             return title, "Enter accepts the outline and assesses it. Esc dismisses it.", None
         if result.assessment and self._may_overrule():
             return "Cannot assess", result.assessment.reason, self.overrule
+        if result.assessment and NEEDS_VALUES in result.assessment.reason:
+            return "Clinical values needed", result.assessment.reason, None
         if result.assessment:
             is_refusal = result.assessment.status != "error"
             return "Cannot assess", result.assessment.reason, self.train if is_refusal else None

@@ -729,6 +729,12 @@ class Session(QObject):
         if outline := self.current.lesion.outline:
             self._save_outline(replace(outline, overruled=True))
 
+    def give_clinical_values(self, case_id: int, values: dict[str, str]) -> None:
+        """They join those given before, and the case is assessed again."""
+        if case_id == self.current.case.id:
+            clinical = tuple((dict(self.current.case.clinical) | values).items())
+            self._edit(partial(self.workspace.update, clinical=clinical))
+
     def assess_all(self) -> None:
         def on_done(failures: int) -> None:
             self.tell(assessment_summary(self.workspace.reviews(), failures))
