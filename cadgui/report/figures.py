@@ -285,8 +285,9 @@ def _styled(results: StudyResults | Validation) -> Iterator[None]:
         names = [*results.classes, results.name]
     else:
         about = results.dataset.description
-        named = (*results.arms, *results.external, *about.columns.comparators)
-        names = [*about.classes, *about.feature_names, *(each.name for each in named)]
+        scored: list[charts.Scored] = [*results.arms, *results.external]
+        names = [*about.classes, *about.feature_names, *(each.name for each in scored)]
+        names += [each.name for each in about.columns.comparators]
     style = _STYLE | {"font.family": families("".join(names))}
     with _drawing, matplotlib.style.context(style, after_reset=True):
         yield

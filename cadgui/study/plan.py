@@ -162,7 +162,8 @@ def vary_inputs(
         return arms
     varied: dict[str, Arm] = {}
     for arm in arms:
-        for recipe, columns in product(recipes or [arm.recipe], groups or [arm.columns]):
+        own: list[str | None] = [*recipes] or [arm.recipe]
+        for recipe, columns in product(own, groups or [arm.columns]):
             inputs = {"columns": columns, "recipe": None if columns == (CLINICAL,) else recipe}
             new = arm.model_copy(update=inputs | {"label": None})
             if arm.label:

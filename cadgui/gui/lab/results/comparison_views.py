@@ -77,7 +77,8 @@ class CurvesView(StudyView):
         """Mark the operating point of the arm in focus, and give its figures."""
         predictions, point = arm.predictions, [arm.metrics[m].value for m in ("fpr", "sensitivity")]
         if not pooled and None not in point:
-            self.roc.points(*np.array([point], float).T, colour, 11)
+            x, y = np.array(point, float)
+            self.roc.points([x], [y], colour, 11)
         self.precision.guide([0, 1], [curves.prevalence(predictions)] * 2)
         self.precision.note.setText(
             f"Average precision {curves.average_precision(predictions):.3f}"

@@ -50,7 +50,7 @@ class RolesForm(QWidget):
         self.label.offer_file("from another table…", "Choose a table of IDs and labels")
         _offer(self.patient, patient, columns, roles.patient)
         _offer(self.positive, _evidently_positive(classes or labels), labels, roles.positive)
-        _offer(self.table, "none", [], roles.table and str(roles.table))
+        _offer(self.table, "none", [], str(roles.table) if roles.table else None)
         self.table.setItemText(0, "none")
         self.table.offer_file("from a file…", "Choose a table with the cases' IDs")
         self.pattern.follow(roles.patient_pattern or "")
