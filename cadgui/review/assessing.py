@@ -16,7 +16,7 @@ from cadgui.errors import CannotAssess, InputError
 from cadgui.features.measurements import measure, measure_volume
 from cadgui.imaging.image import Image
 from cadgui.imaging.voxels import is_volume
-from cadgui.model.assessment import Assessment, cannot_assess
+from cadgui.model.assessment import NEEDS_VALUES, Assessment, cannot_assess
 from cadgui.model.risk import assumed_prevalence, modality_caveat
 from cadgui.model.shipped import model_path, shipped_models
 from cadgui.phrases import counted
@@ -263,6 +263,8 @@ def _consult(
             caveats.append(modality_caveat(model.card, modality))
             prevalence = assumed_prevalence(model.card) if assessment else None
             return replace(result, caveats=tuple(filter(None, caveats)), prevalence=prevalence)
+        if NEEDS_VALUES in assessment.reason:  # It awaits the reader, and has not refused.
+            return result
         refusal = refusal or result
         caveats.append(f"The model {model.card.name} refused it. {assessment.reason}")
     return refusal or Result(basis=models.basis)

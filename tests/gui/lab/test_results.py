@@ -133,7 +133,8 @@ def test_the_roc_is_square_at_any_size_and_in_the_reports_colours(user, finished
         user.page.resize(*size)
         user.qtbot.wait(30)
         assert roc.box.width() == pytest.approx(roc.box.height(), abs=2)
-    pens = {item.pen().color().name() for item in roc.box.childGroup.childItems()}
+    items = roc.box.childGroup.childItems()
+    pens = {item.pen().color().name() for item in items if hasattr(item, "pen")}
     axes = Figure().subplots()
     panels(finished)["roc"].draw(axes)
     assert {line.get_color() for line in axes.get_legend_handles_labels()[0]} < pens
