@@ -33,7 +33,12 @@ def load_for(case: Case, recipe: Recipe | None) -> OutlinedImage:
 
 def measured_part(loaded: OutlinedImage, recipe: Recipe | None) -> tuple[Image, Mask | None]:
     """The image and mask to give to `extract` or to a model."""
-    return (loaded.image, loaded.mask) if recipe and recipe.is_3d else loaded.on_frame()
+    if not (recipe and recipe.is_3d):
+        return loaded.on_frame()
+    image, mask = loaded.image, loaded.mask
+    if mask is not None and len(mask) > 1 and mask.any(axis=(1, 2)).sum() == 1:
+        image = image.with_note("The outline has one slice, which is taken for the whole lesion.")
+    return image, mask
 
 
 def lesion_size(image: Image, mask: Mask | None, recipe: Recipe) -> tuple[float, float]:

@@ -41,13 +41,17 @@ def _by_look(values: Array) -> str:
 
 
 def picture(pixels: Array) -> Array:
-    """(1, SIZE, SIZE) from the middle of the largest part that is not black background."""
+    """(1, SIZE, SIZE) from the middle of the largest part that is not frame or background."""
     rows, columns = pixels.shape
     small = cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
-    lit = filled(pieces_at(small >= small.min() + 0.04 * np.ptp(small), largest=True))
+    border, step = np.concatenate([small[[0, -1]], small.T[[0, -1]]]), 0.04 * np.ptp(small)
+    is_framed = (abs(border - np.median(border)) < step / 4).mean(axis=1).min() > 0.8
+    background = np.median(border) if is_framed else small.min()
+    lit = filled(pieces_at(abs(small - background) >= step, largest=True))
     depth = cv2.distanceTransform(np.pad(lit, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
     row, column = np.unravel_index(depth.argmax(), depth.shape)
-    reach = max(depth.max(), _THUMBNAIL / 8) * np.array([-1, -1, 1, 1])
+    inset = 2 * (background > small.min() + step)  # A sliver of bright frame outweighs the grain.
+    reach = max(depth.max() - inset, _THUMBNAIL / 8) * np.array([-1, -1, 1, 1])
     window = (np.tile([column + 0.5, row + 0.5], 2) + reach) * np.tile([columns, rows], 2)
     grey = GestureView(tuple(window / _THUMBNAIL), SIZE).sample(pixels)
     return standardised(grey, grey)[None]

@@ -81,3 +81,10 @@ def test_a_whole_film_is_a_mammogram_at_any_size(real_data, path, width):
     scale = width / film.shape[1]
     small = cv2.resize(film, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     assert modality_of(Image(small)) == "MG"
+
+
+@pytest.mark.parametrize("grey", [0, 60, 255])
+def test_a_frame_of_any_grey_leaves_the_modality(grey):
+    stretched = cv2.resize(PHANTOM.pixels[60:180, 80:320], (256, 256))
+    framed = np.pad(stretched, ((40, 25), (64, 90)), constant_values=grey)
+    assert modality_of(Image(framed)) == "US"

@@ -108,6 +108,15 @@ def test_the_batch_commands_grow_a_box_on_the_images_grid(tmp_path):
     assert from_box["p_malignant"] == from_mask["p_malignant"]
 
 
+def test_a_3d_model_says_when_it_was_given_one_slice(tmp_path):
+    write_volume(tmp_path / "ct.nii.gz", SCANS["lung"].values)
+    write_volume(tmp_path / "all.nii.gz", TRUTH)
+    write_volume(tmp_path / "one.nii.gz", TRUTH & (np.arange(len(TRUTH)) == 11)[:, None, None])
+    (tmp_path / "cases.csv").write_text("image,mask\nct.nii.gz,all.nii.gz\nct.nii.gz,one.nii.gz")
+    diagnose(tmp_path / "cases.csv", load_model("lung-nodule"), tmp_path / "out.csv")
+    assert ["one slice" in row["notes"] for row in rows_of(tmp_path / "out.csv")] == [False, True]
+
+
 def test_one_box_that_cannot_grow_leaves_the_others_volumes(tmp_path):
     write_volume(tmp_path / "ct.nii.gz", SCANS["lung"].values)
     write_volume(tmp_path / "own.nii.gz", TRUTH)
