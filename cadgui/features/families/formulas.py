@@ -4,12 +4,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 
 from cadgui.arrays import Array
-
-kernel = numba.njit(nogil=True, cache=True)
 
 
 def entropy(p: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.features.families.formulas import kernel
+from cadgui.features.families.compiling import kernel
 from cadgui.features.families.mesh import Mesh
 
 _SEED = np.array([[2, 0, 0], [1, 1, 0], [1, 0, 1], [1, 0, 0]])

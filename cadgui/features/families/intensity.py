@@ -3,7 +3,8 @@
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.features.families.formulas import entropy, kernel, named, ratio
+from cadgui.features.families.compiling import kernel
+from cadgui.features.families.formulas import entropy, named, ratio
 from cadgui.features.region import Region
 
 _PERCENTILES = (0.1, 0.25, 0.5, 0.75, 0.9)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.features.families.formulas import kernel
+from cadgui.features.families.compiling import kernel
 from cadgui.features.region import Region, framed, shared
 
 _ONE = np.uint64(1)

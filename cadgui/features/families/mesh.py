@@ -13,7 +13,7 @@ from math import hypot, prod
 import numpy as np
 
 from cadgui.arrays import Array, Mask
-from cadgui.features.families.formulas import kernel
+from cadgui.features.families.compiling import kernel
 from cadgui.features.region import framed
 
 Point = tuple[int, ...]

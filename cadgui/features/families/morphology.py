@@ -5,7 +5,8 @@ from math import dist, isnan, nan, pi, prod, sqrt
 import numpy as np
 
 from cadgui.arrays import Array, Mask
-from cadgui.features.families.formulas import kernel, named, ratio
+from cadgui.features.families.compiling import kernel
+from cadgui.features.families.formulas import named, ratio
 from cadgui.features.families.hull import corners_of, diameter, hull_volume_and_area
 from cadgui.features.families.mesh import Mesh
 from cadgui.features.region import Region

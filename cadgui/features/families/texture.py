@@ -8,7 +8,8 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.errors import CannotAssess
 from cadgui.features.families import matrices
-from cadgui.features.families.formulas import entropy, kernel, named, ratio
+from cadgui.features.families.compiling import kernel
+from cadgui.features.families.formulas import entropy, named, ratio
 from cadgui.features.region import Region
 
 RUN_NAMES = (

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cadgui.data.cases import Case
-from cadgui.gui.review.session.state import Draft, Search
+from cadgui.gui.review.session.state import Draft, Proposals
 from cadgui.imaging.image import Image
 from cadgui.imaging.roi import Roi
 from cadgui.progress import ProgressCallback
@@ -89,15 +89,15 @@ def fill_between(
     return outline.with_slices(whole.slices | outline.slices, outline.frame)
 
 
-def search(frame: DisplayFrame, report: ProgressCallback) -> Search:
+def search(frame: DisplayFrame, report: ProgressCallback) -> Proposals:
     from cadgui.segment.finder import NOTHING_FOUND, can_search, find_masses
 
     if not can_search(frame.image):
-        return Search()
+        return Proposals()
     report(None)
     rois = (Roi.from_mask(proposal.mask) for proposal in find_masses(frame.image))
     found = tuple(Outline("", frame.index, roi, method="automatic") for roi in rois)
-    return Search(found, "" if found else NOTHING_FOUND)
+    return Proposals(found, "" if found else NOTHING_FOUND)
 
 
 def refine(frame: Image, outline: Outline, report: ProgressCallback) -> Outline:

@@ -14,7 +14,7 @@ from cadgui.errors import InputError
 from cadgui.gui.jobs import JobRunner, ignore
 from cadgui.gui.review.session import jobs
 from cadgui.gui.review.session.queue import JobQueue, QueuedJob
-from cadgui.gui.review.session.state import CaseState, Click, CurrentCase, Draft, Search
+from cadgui.gui.review.session.state import CaseState, Click, CurrentCase, Draft, Proposals
 from cadgui.imaging.roi import Box, Roi
 from cadgui.model.shipped import shipped_models
 from cadgui.phrases import counted
@@ -634,9 +634,9 @@ class Session(QObject):
             self._start_search(asked=False)
 
     def _start_search(self, asked: bool) -> None:
-        def on_searched(search: Search) -> None:
+        def on_searched(search: Proposals) -> None:
             self._update(search=search)
-            if search == Search():
+            if search == Proposals():
                 if asked:
                     self.warn("Masses are proposed on breast ultrasound only.")
             elif not (self.current.case.model_shown or self.current.review.blinded):
@@ -644,7 +644,7 @@ class Session(QObject):
 
         if frame := self.current.frame:
             self._searching.start(partial(jobs.search, frame), on_searched, self.fail)
-            self._update(search=Search())
+            self._update(search=Proposals())
 
     # Readings
 

@@ -44,7 +44,7 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class Search:
+class Proposals:
     """What the search for masses gave. Empty while it runs, or if the image cannot be searched."""
 
     found: tuple[Outline, ...] = ()
@@ -66,7 +66,7 @@ class CurrentCase:
     frame: DisplayFrame | None = None
     """The slice on screen, of an open image."""
     draft: Draft | None = None
-    search: Search | None = None
+    search: Proposals | None = None
     """None until a search has begun."""
     error: str = ""
     """Why it failed to open."""
