@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import cv2
@@ -112,11 +111,11 @@ class Model:
         assessment = self._assess(values, explain=True)
         if assessment.status != "ok":
             return assessment
-        stable = (
-            None
-            if outline is None
-            else self._is_stable(image, outline, clinical, assessment.verdict)
-        )
+        stable = None
+        if outline is not None:
+            nearby = self._nearby_values(image, outline, clinical, values)
+            others = (self._assess(other, explain=False) for other in nearby)
+            stable = all(it.verdict == assessment.verdict for it in others if it.status == "ok")
         frame = image.frame(0 if outline is None else _largest_slice(outline))
         known, hashed = [self.training, *map(network_images, recipe.networks)], image_hash(frame)
         return assessment.model_copy(
@@ -269,15 +268,17 @@ class Model:
         )
         return tuple(sorted(evidence, key=lambda item: -abs(item.push)))
 
-    def _is_stable(self, image: Image, mask: Mask, clinical: Clinical, verdict: str) -> bool:
-        # A network is slow, and is trained not to mind where in its view the mass lies.
-        for perturbed in islice(perturbed_outlines(mask), 2 if self._recipe.networks else None):
+    def _nearby_values(
+        self, image: Image, mask: Mask, clinical: Clinical, values: Array
+    ) -> Iterator[Array]:
+        """The selected features of slightly different outlines than the one that gave `values`."""
+        for perturbed in perturbed_outlines(mask):
             with suppress(CannotAssess):  # Shrinking can leave too little to measure.
-                features = extract(image, perturbed, self._recipe)
-                other = self._assess(self._select(features, clinical), explain=False)
-                if other.status == "ok" and other.verdict != verdict:
-                    return False
-        return True
+                other = self._select(extract(image, perturbed, self._recipe), clinical)
+                yield other
+                if self._recipe.networks:  # They are slow, so the opposite change is extrapolated.
+                    yield 2 * values - other
+                    return
 
 
 def perturbed_outlines(mask: Mask) -> Iterator[Mask]:
