@@ -99,9 +99,9 @@ def test_saving_a_model_replaces_no_input_or_other_file(user, finished, monkeypa
     assert path.read_bytes() == before
 
 
-def test_an_unreachable_target_is_shown_with_the_setting_that_has_no_field(user, table):
+def test_an_unreachable_target_is_shown_with_its_setting(user, table):
     open_plan(user, table(), decision=0.99)
-    assert "decision = 0.99" in user.texts(user.form)
+    assert user.form.target.value() == 0.99
     user.run_to_the_end()
     user.wait(lambda: "99% sensitivity cannot be reached" in user.texts(user.page.leaderboard))
     user.click(user.page.leaderboard.cautions_button)
