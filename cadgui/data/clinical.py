@@ -39,9 +39,11 @@ class ClinicalColumn(BaseModel, frozen=True, extra="forbid"):
             raise InputError(f"The column {name!r} is empty for these cases. Leave it out.")
         numbers = sum(map(is_number, values))
         are_numbers = all(is_number(value) or value.lower() in MISSING for value in values)
-        if not categorical and (numbers > _MOST_CODES or (numbers and are_numbers)):
+        too_many = len(values) > min(MOST_CATEGORIES, max(2, len(cells) / 2))
+        is_measured = numbers > _MOST_CODES or (too_many and 2 * numbers > len(values))
+        if not categorical and (is_measured or (numbers and are_numbers)):
             return cls(name=name)
-        if len(values) > min(MOST_CATEGORIES, max(2, len(cells) / 2)):
+        if too_many:
             raise InputError(
                 f"The column {name!r} has {len(values)} different values in {len(cells)} cases, "
                 "too many for categories. Merge the rare ones, or leave it out."

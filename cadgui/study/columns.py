@@ -162,7 +162,7 @@ def _split(column: str, cells: list[str]) -> Grouping:
     if set(sides) != {TRAIN, TEST}:
         raise InputError(
             f"The split column {column!r} must hold {TRAIN} and {TEST}, and nothing else. It has "
-            f"{listed(sorted(set(given)))}. Empty a case's cell to leave it out."
+            f"{listed(sorted(set(given))) or 'no value'}. Empty a case's cell to leave it out."
         )
     return Grouping(column=column, values=sides)
 

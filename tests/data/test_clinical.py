@@ -31,9 +31,10 @@ def test_numbers_and_categories_as_users_type_them():
 
 
 def test_a_stray_word_among_numbers_and_a_column_of_names_are_refused():
-    cells = [*map(str, range(40, 60)), ">89"]
-    with pytest.raises(InputError, match="'>89' is not a number"):
-        ClinicalColumn.of("age", cells).encode(cells)
+    for oldest in (48, 60):
+        cells = [*map(str, range(40, oldest)), ">89"]
+        with pytest.raises(InputError, match="'>89' is not a number"):
+            ClinicalColumn.of("age", cells).encode(cells)
     with pytest.raises(InputError, match="too many for categories"):
         ClinicalColumn.of("name", [f"person {i}" for i in range(20)])
 
