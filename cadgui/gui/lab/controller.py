@@ -262,10 +262,11 @@ class LabController(QObject):
         self.estimate = self.problem = ""
         if dataset := self.data.dataset:
             folder = self.resumable.folder if self.resumable else new_study_folder(self.plan.data)
-            earlier = self.study.results if self.study else None
             study = partial(run_study, self.plan, folder, self.workers, self.scheduler or None)
+            if self.study and self.retargets:
+                study = partial(study, earlier=self.study.results)
             self._study_job.start(
-                lambda report: study(report, dataset, earlier),
+                lambda report: study(report, dataset),
                 self._show_results,
                 self._on_run_ended_early,
                 self._on_study_event,
