@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from cadgui.model.card import Record
-from cadgui.paths import MODELS
+from cadgui.paths import RESOURCES
 
-RULES = MODELS / "descriptors.json"
+RULES = RESOURCES / "descriptors.json"
 
 
 class DescriptorRule(Record):

@@ -16,9 +16,9 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.column_names import match_columns
 from cadgui.imaging.image import Image
-from cadgui.paths import MODELS
+from cadgui.paths import RESOURCES
 
-NETWORK_IMAGES = MODELS / "training-images.npz"
+NETWORK_IMAGES = RESOURCES / "training-images.npz"
 _MOST_COLUMNS = 24
 _COLUMNS_TRIED = 500
 _MOST_TIED = 0.2
