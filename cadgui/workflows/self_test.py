@@ -160,8 +160,7 @@ def _say_who(task: int, report: ProgressCallback) -> None:
 def _model(name: str) -> None:
     model = load_model(name)  # Loading compares the model's answers with those stored in it.
     if model.recipe and model.recipe.is_3d:
-        image, mask = _volume_phantom()
-        lung = image.replace(image.values - 950 * ~mask)
+        lung, _ = _volume_phantom()
         answer = model.diagnose(lung, grow(lung, 6, (2, 2, 23, 23)))
     elif model.recipe:
         image, mask = _phantom(model.card.unit)
@@ -200,9 +199,10 @@ def _phantom(unit: str | None) -> tuple[Image, Mask]:
 
 
 def _volume_phantom() -> tuple[Image, Mask]:
+    """A nodule in aerated lung."""
     z, y, x = np.ogrid[-6:7, -12:13, -12:13]
     mask = (2 * z) ** 2 + y**2 + x**2 < 100
-    values = np.random.default_rng(0).normal(100, 20, mask.shape)
+    values = np.random.default_rng(0).normal(100, 20, mask.shape) - 950 * ~mask
     return Image(values, "HU", (2, 1, 1), "CT"), mask
 
 

@@ -130,9 +130,9 @@ def test_the_training_case_warning_survives_a_fresh_outline(reader, tmp_path, mo
     """Even with a model that knows the case only by the features of its first outline."""
     phantom, diagnose = ultrasound_phantom(77, malignant=False), Model.diagnose
 
-    def by_outline(model, image, mask):
+    def by_outline(model, image, mask, *rest, **options):
         seen = bool((mask == phantom.mask).all())
-        return diagnose(model, image, mask).model_copy(update={"seen": seen})
+        return diagnose(model, image, mask, *rest, **options).model_copy(update={"seen": seen})
 
     monkeypatch.setattr(Model, "diagnose", by_outline)
     write_picture(tmp_path / "in" / "a_mask.png", phantom.mask)
