@@ -21,6 +21,7 @@ def drive(script: Callable[[MainWindow], object]) -> None:
 
     def loop(application: QApplication) -> int:
         (window,) = (w for w in application.topLevelWidgets() if isinstance(w, MainWindow))
+        window.showNormal()
         window.resize(1600, 960)  # off screen, it would be far smaller than in use
         wait(lambda: window.windowHandle().isExposed())
         window.repaint()

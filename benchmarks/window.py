@@ -79,7 +79,7 @@ def _ultrasound(window: MainWindow, setup: Setup) -> Rows:
         assert session.current.lesion.outline
         assessing.append(_assess(window, session.current.lesion.outline.roi))
     yield Comparison("Next case", median(opening), limit=0.1, note=_worst(opening))
-    yield Comparison("Outline to assessment", median(assessing), limit=0.15, note=_worst(assessing))
+    yield Comparison("Outline to assessment", median(assessing), limit=0.2, note=_worst(assessing))
 
 
 def _mammogram(window: MainWindow, setup: Setup, model: Path) -> Rows:

@@ -18,6 +18,7 @@ _BANDS = (
     "suspicious, high (over 50%, up to 95%)",
     "highly suggestive of malignancy (over 95%)",
 )
+_MALIGNANCY = "risk of malignancy"
 _BANDED_MODELS = ("breast-ultrasound", "breast-mammography")
 
 
@@ -70,11 +71,12 @@ def describe_risk(assessment: Assessment, prevalence: float | None = None) -> Ri
         verdict += " That rules nothing out."
     level: RiskLevel = "neutral" if band else "reassuring"
     if prevalence is None:
-        return Risk(percent, f"probability of {subject}", "high" if is_flagged else level, verdict)
+        of = _MALIGNANCY if subject.casefold() == "malignant" else f"probability of {subject}"
+        return Risk(percent, of, "high" if is_flagged else level, verdict)
     if band or is_flagged:
         level = "high" if band > 1 else "raised"
     basis = f"Assumes that {prevalence:.0%} of such masses are cancers, as in its training set."
-    return Risk(percent, "risk of malignancy", level, verdict, _BANDS[band], basis)
+    return Risk(percent, _MALIGNANCY, level, verdict, _BANDS[band], basis)
 
 
 def track_record(card: Card, assessment: Assessment) -> str:

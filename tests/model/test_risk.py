@@ -52,7 +52,7 @@ def test_only_the_breast_imaging_models_have_bands():
     counts = {"benign": 3, "malignant": 1}
     assert assumed_prevalence(Card(name="breast-mammography", class_counts=counts)) == 0.25
     assert assumed_prevalence(Card(name="wdbc", class_counts=counts)) is None
-    assert str(describe_risk(assessment(0.11))) == "11% probability of malignant"
+    assert str(describe_risk(assessment(0.11))) == "11% risk of malignancy"
 
 
 def test_diagnose_gives_the_risk_in_words(tmp_path):

@@ -20,7 +20,7 @@ from cadgui.study.dataset import Dataset
 from cadgui.study.events import FoldFinished, Searching
 from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
-from cadgui.study.results import ArmResult, StudyResults
+from cadgui.study.results import STAGES, ArmResult, StudyResults
 from cadgui.study.statistics.curves import Convergence, convergence
 
 FoldKey = tuple[int, int]
@@ -126,6 +126,14 @@ class LiveStudy:
             return best.name
         searched = (name for name, arm in self.arms.items() if arm.folds[0].steps)
         return self.watched[0] if self.watched else next(searched, self.names[0])
+
+    @property
+    def search_shown(self) -> str:
+        """The arm in focus or, if it was not picked and did not search, the last that did."""
+        searched = [name for name in self.names if any(self.searches(name, it) for it in STAGES)]
+        return (
+            self.chosen if self.picked or self.chosen in searched or not searched else searched[-1]
+        )
 
     @property
     def chosen_result(self) -> ArmResult | None:

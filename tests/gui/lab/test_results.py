@@ -11,6 +11,7 @@ from sklearn.metrics import confusion_matrix
 from cadgui.gui import pickers
 from cadgui.gui.lab.page import VIEWS
 from cadgui.gui.lab.results.plot import Plot
+from cadgui.gui.lab.state import LiveStudy
 from cadgui.gui.theme import theme
 from cadgui.learn.arms import Arm
 from cadgui.model.storage import load_model
@@ -156,3 +157,10 @@ def test_of_many_arms_the_best_is_in_view_and_each_difference_is_named(user, tab
         user.qtbot.keyClick(view.table.verticalScrollBar(), key)
         labels = [text for _, text in view.plot.y_axis._tickLevels[0]]
         assert name in labels and labels == view.table.rows_in_view()
+
+
+def test_a_best_arm_without_a_search_leaves_no_empty_plots(finished, monkeypatch):
+    monkeypatch.setattr(type(finished), "best", property(lambda it: it.arms[0]), raising=False)
+    assert LiveStudy(finished).chosen == "svm"
+    assert LiveStudy(finished).search_shown == finished.arms[-1].name
+    assert LiveStudy(finished, picked="svm").search_shown == "svm"

@@ -50,16 +50,16 @@ class SearchView(StudyView):
 
     def display(self, study: LiveStudy) -> None:
         stage, plan = self._choose_stage(study), study.results.plan
-        searches = study.searches(study.chosen, stage)
+        searches = study.searches(study.search_shown, stage)
         fold = self._choose_fold(study, list(searches))
         steps, selecting = searches.get(fold, []), stage == "select"
-        colour = theme.series(study.names.index(study.chosen))
+        colour = theme.series(study.names.index(study.search_shown))
         tuners = [plan.search.tuner_budget(arm.tuner) for arm in plan.arms if arm.tuner != "none"]
         budget = plan.search.evaluations if selecting else max(tuners, default=1)
-        arms = sorted(study.names, key=lambda name: name == study.chosen)  # That one on top.
+        arms = sorted(study.names, key=lambda name: name == study.search_shown)  # That one on top.
         curves = {name: curve for name in arms if (curve := study.curve(name, stage))}
         longest = max([budget, *(curve.evaluations[-1] for curve in curves.values())])
-        self.arm.setText(study.chosen)
+        self.arm.setText(study.search_shown)
         self._draw_cost(study, curves, longest)
         self._draw_distinct(
             study, {name: study.searches(name, stage).get(fold, []) for name in curves}
@@ -69,7 +69,7 @@ class SearchView(StudyView):
         self.mask_plot.setVisible(selecting)
         self.subset_size.setVisible(selecting)
         if selecting:
-            if steps and study.is_complete(study.chosen):  # Some selectors need far less.
+            if steps and study.is_complete(study.search_shown):  # Some selectors need far less.
                 budget = min(budget, steps[-1].evaluations)
             names = study.results.dataset.description.feature_names
             self.mask_plot.draw(steps, names, colour, budget)
@@ -89,7 +89,7 @@ class SearchView(StudyView):
                 note += " Grey: calling everyone positive."
             for name, curve in curves.items():
                 index, end, last = study.names.index(name), curve.evaluations[-1], curve.best[-1]
-                colour, chosen = theme.series(index), name == study.chosen
+                colour, chosen = theme.series(index), name == study.search_shown
                 # A search that needs less than the budget would otherwise be easy to miss.
                 held = [budget] if study.is_complete(name) else []
                 x = np.r_[curve.evaluations, held]
@@ -112,7 +112,7 @@ class SearchView(StudyView):
                 counts = [(0, 0), *((it.evaluations, it.distinct) for it in _sampled(steps, 40))]
                 x, y = np.transpose(counts)
                 colour = theme.series(study.names.index(name))
-                self.distinct.line(x, y, colour, 2 if name == study.chosen else 1)
+                self.distinct.line(x, y, colour, 2 if name == study.search_shown else 1)
 
     def _draw_subset_size(
         self, shown: list[Step], others: list[list[Step]], colour: QColor, budget: int
@@ -133,7 +133,7 @@ class SearchView(StudyView):
 
     def _choose_stage(self, study: LiveStudy) -> str:
         """The user's choice, unless the arm in focus has only the other stage to show."""
-        own = [stage for stage in STAGES if study.searches(study.chosen, stage)]
+        own = [stage for stage in STAGES if study.searches(study.search_shown, stage)]
         any_arm = [s for s in STAGES if any(study.searches(name, s) for name in study.names)]
         possible = own or any_arm or STAGES[:1]
         self.stage.setVisible(len(possible) > 1)
@@ -147,7 +147,11 @@ class SearchView(StudyView):
             self.fold.addItems(titles)
         if self.fold.currentIndex() > 0:
             return study.folds[self.fold.currentIndex() - 1]
-        if study.watched and study.watched[0] == study.chosen and study.watched[1] in searched:
+        if (
+            study.watched
+            and study.watched[0] == study.search_shown
+            and study.watched[1] in searched
+        ):
             return study.watched[1]
         return searched[-1] if searched else (0, 0)
 
@@ -229,7 +233,7 @@ def _draw_swarm(plot: Plot, steps: Sequence[Step], colour: QColor) -> None:
 def _cost_of_calling_all_positive(study: LiveStudy) -> float | None:
     """Only the weighted cost makes that tempting."""
     plan = study.results.plan
-    search = plan.search.for_arm(plan.arms[study.names.index(study.chosen)])
+    search = plan.search.for_arm(plan.arms[study.names.index(study.search_shown)])
     if search.cost != "weighted" or len(study.results.dataset.classes) > 2:
         return None
     return 1 - search.cost_weight
