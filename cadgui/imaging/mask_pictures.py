@@ -37,8 +37,9 @@ def picture_regions(samples: Samples, outlined_in_place: bool = False) -> list[M
         return []
     if alpha is not None and alpha.min() < alpha.max():
         visible = alpha > alpha.max() // 2
-        if not np.ptp(colour[visible], axis=0).any():
-            return [_region("1", visible, aliases=("255", _hex(colour[visible][0])))]
+        shown = np.array([channel[visible] for channel in np.moveaxis(colour, 3, 0)])
+        if not np.ptp(shown, axis=1).any():
+            return [_region("1", visible, aliases=("255", _hex(shown[:, 0])))]
         colour = colour * visible[..., None]
     channels = np.moveaxis(colour, 3, 0)
     if all(np.array_equal(channels[0], channel) for channel in channels[1:]):

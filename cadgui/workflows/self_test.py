@@ -110,6 +110,7 @@ def _recipe(name: str) -> None:
 def _parameter_file(folder: Path) -> None:
     (folder / "sample.yaml").write_text("imageType: {Wavelet: {}}", encoding="utf-8")
     image, mask = _volume_phantom()
+    image = image.replace(image.values + 950 * ~mask)  # Evenly dense, without the lung.
     mean = extract(image, mask, folder / "sample.yaml")["wavelet-LLL_firstorder_Mean"]
     gain = mean / image.values[mask].mean()
     _require(abs(gain - 8**0.5) < 0.1, f"the wavelet's low band has a gain of {gain:.2f}")

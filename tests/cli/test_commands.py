@@ -146,7 +146,8 @@ def imported_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
-def test_help_and_diagnosis_import_nothing_heavy(manifest, tmp_path):
+def test_help_extraction_and_diagnosis_import_nothing_heavy(manifest, tmp_path):
     assert not imported_by("--help") & {"numpy", "pydantic", "PySide6"}
     heavy = {"sklearn", "pandas", "matplotlib", "PySide6", "pydicom"}
     assert not imported_by("diagnose", manifest, "--model", "demo", "--out", tmp_path / "d") & heavy
+    assert not imported_by("extract", manifest, "--out", tmp_path / "f") & heavy

@@ -8,8 +8,6 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
 
 from cadgui.arrays import Array
 from cadgui.errors import InputError
@@ -63,6 +61,10 @@ class Method(BaseModel, frozen=True, extra="forbid"):
 
     def fit(self, X: Array, y: Array, weights: Array, seed: int) -> Frozen:
         """Train on finite, standardised rows. `y` holds each of 0..k-1, and `weights` is (k,)."""
+        # Slow to import, and a plan that is only read or checked does not need it.
+        from sklearn import config_context
+        from sklearn.exceptions import ConvergenceWarning
+
         unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
         # Iterations are capped on purpose, and validation judges whatever results.
         with unchecked, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
