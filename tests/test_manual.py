@@ -40,7 +40,7 @@ def phantoms(tmp_path_factory):
 @pytest.fixture
 def among_phantoms(phantoms, monkeypatch):
     monkeypatch.chdir(phantoms)
-    monkeypatch.setattr(parallel.joblib, "cpu_count", lambda: 1)
+    monkeypatch.setattr(parallel.joblib, "cpu_count", lambda **_: 1)
 
 
 def status_of(arguments):
