@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves the old one, and users' text stays text."""
 
 import csv
+import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -35,6 +36,12 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> bytes:
+    """The SHA-256 of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cadgui.errors import InputError
-from cadgui.files import replacing
+from cadgui.files import file_digest, replacing
 from cadgui.paths import cache_folder
 
 OutputKind = Callable[[Path], bool]
@@ -132,5 +132,4 @@ def _digest_record(path: Path) -> Path:
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path).hex()

@@ -1,6 +1,5 @@
 """Running the shipped ONNX networks on OpenCV."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -9,6 +8,7 @@ import cv2
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.files import file_digest
 from cadgui.paths import MODELS
 
 
@@ -37,8 +37,7 @@ def load(path: Path) -> Network:
 
 @cache
 def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_digest(path).hex()[:16]
 
 
 def warm_up() -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from cadgui.arrays import Array
 from cadgui.data.cases import Case
 from cadgui.data.loading import image_files
-from cadgui.files import replacing
+from cadgui.files import file_digest, replacing
 from cadgui.imaging.scanning import stored_in
 from cadgui.paths import cache_folder
 
@@ -103,6 +103,5 @@ def _content_key(case: Case, settings: str) -> str:
             if source.is_dir()
             else stored_in(source)
         ):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(file_digest(path))
     return digest.hexdigest()

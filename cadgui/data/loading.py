@@ -35,7 +35,7 @@ class OutlinedImage:
             return image, None
         if (slices := np.count_nonzero(self.mask.any(axis=(1, 2)))) > 1:
             note = f"The mask spans {slices} slices, of which only frame {self.frame} is used."
-            image = image.replace(notes=(*image.notes, note))
+            image = image.with_note(note)
         if gaps := np.count_nonzero(self.mask[self.frame] & ~image.measured):
             image = image.with_note(f"Pixels of the region without a value, left out: {gaps:,}.")
         return image, self.mask[self.frame].copy()

@@ -223,10 +223,6 @@ def _border(planes: Array) -> Array:
     return np.concatenate([edge.reshape(-1, *planes.shape[3:]) for edge in edges])
 
 
-def _is_drawn_in_black(bright: Mask) -> bool:
-    return len(bright) == 1 and bool(_border(bright).mean() > 0.75)
-
-
 def _eroded(mask: Mask, size: int) -> Mask:
     return cv2.erode(mask.astype(np.uint8), np.ones((size, size), np.uint8)) > 0
 

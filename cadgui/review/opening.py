@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from cadgui.data.cases import Case
 from cadgui.errors import InputError
+from cadgui.files import file_digest
 from cadgui.formats import errors_about
 from cadgui.imaging.image import Image
 from cadgui.imaging.scanning import stored_in
@@ -130,8 +131,7 @@ def _candidates(case: StoredCase, files: list[Path]) -> Iterator[StoredCase]:
 
 @lru_cache(50_000)
 def _digest(file: Path, stamp: object) -> bytes:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").digest()
+    return file_digest(file)
 
 
 @lru_cache(2)

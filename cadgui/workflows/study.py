@@ -35,7 +35,7 @@ from cadgui.study.storage import (
     mark_written_up,
 )
 
-_IS_MODEL = containing(b"model.json")
+IS_MODEL = containing(b"model.json")
 
 
 def run_study(
@@ -150,7 +150,7 @@ def save_arm(
     """Fit an arm, by default the best, as a final model, and save it."""
     from cadgui.study.final_model import build_model  # Brings in the kernels.
 
-    guard_file(path, _IS_MODEL, _inputs(results.plan))
+    guard_file(path, IS_MODEL, _inputs(results.plan))
     is_a_studys = path.name == results.model_path.name and (path.parent / PLAN).exists()
     if is_a_studys and not path.parent.samefile(results.folder):
         raise InputError(f"{path} is the model of a different study. Write somewhere else.")
@@ -197,7 +197,7 @@ def export_study(results: StudyResults, folder: Path) -> None:
 
 def _guard_own_files(folder: Path, plan: StudyPlan) -> None:
     """A study's folder outlives kills and releases, so its files are known by their kind."""
-    kinds = {"report.pdf": containing(b"ReportLab"), "model.cadmodel": _IS_MODEL}
+    kinds = {"report.pdf": containing(b"ReportLab"), "model.cadmodel": IS_MODEL}
     for name, kind in (dict.fromkeys(TABLE_FILES, is_study_table) | kinds).items():
         guard_file(folder / name, kind, _inputs(plan))
 

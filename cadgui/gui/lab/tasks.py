@@ -16,7 +16,7 @@ from cadgui.data.sheets import read_sheet
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError
 from cadgui.files import replacing
-from cadgui.guard import containing, guard_file
+from cadgui.guard import guard_file
 from cadgui.gui.lab.state import Preview
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
@@ -28,10 +28,9 @@ from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import StudyResults
 from cadgui.study.storage import check_folder
-from cadgui.workflows.study import save_arm
+from cadgui.workflows.study import IS_MODEL, save_arm
 
 REGISTRIES = (SELECTORS, TUNERS, CLASSIFIERS)
-_A_MODEL = containing(b"model.json")
 
 
 def send_preview(path: Path, roles: Roles, report: ProgressCallback, recipe: str = "") -> None:
@@ -110,7 +109,7 @@ def model_file_name(arm: str) -> str:
 
 
 def save_model(results: StudyResults, arm: str, path: Path, report: ProgressCallback) -> None:
-    guard_file(path, _A_MODEL, [results.plan.data, results.model_path])
+    guard_file(path, IS_MODEL, [results.plan.data, results.model_path])
     save_arm(results, arm, path, report)
 
 
@@ -123,7 +122,7 @@ def arm_model(results: StudyResults, arm: str, report: ProgressCallback) -> Path
     path = results.folder / "models" / f"{place} {model_file_name(arm)}"
     ready = results.written_up and results.model_path.is_file()
     if ready and load_model(results.model_path).card.arm == arm:
-        guard_file(path, _A_MODEL)
+        guard_file(path, IS_MODEL)
         with replacing(path) as draft:
             shutil.copyfile(results.model_path, draft)
     else:
