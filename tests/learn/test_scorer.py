@@ -199,3 +199,12 @@ def test_a_large_c_on_overlapping_classes_converges_in_the_search_and_the_final_
     final = Classifier("svm", parameters, 0).fit(X, y)
     assert np.mean(searched == expected) >= 0.99
     assert np.array_equal(final.predict(X), expected) and not final.frozen_.note
+
+
+def test_a_cubic_svm_converges_where_a_few_rows_lie_far_out():
+    rng, y, rows = np.random.default_rng(1), np.arange(120) % 3, np.arange(120)
+    size = rng.normal(size=(120, 1)) + 0.3 * y[:, None]
+    X = StandardScaler().fit_transform(np.exp(size + 0.5 * rng.normal(size=(120, 3))))
+    expected = SVC(kernel="poly", coef0=1, C=32, gamma=5).fit(X, y).predict(X)
+    scorer = SubsetScorer(X, y, "svm", [(rows, rows)], {"kernel": "cubic", "C": 32, "gamma": 5})
+    assert np.mean(scorer.scores().argmax(axis=1) == expected) >= 0.99

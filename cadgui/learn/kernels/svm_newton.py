@@ -15,7 +15,7 @@ from cadgui.learn.kernels.simd import helper
 MOST_FREE = 64
 """A step's work grows with the cube of the free rows."""
 _RIDGE = 2e-6
-"""Of the largest diagonal entry. Rounded to float32, a singular kernel matrix is indefinite."""
+"""Of each row's own diagonal entry. Rounded to float32, a singular kernel matrix is indefinite."""
 
 
 class FreeRows(NamedTuple):
@@ -39,15 +39,14 @@ def settle(
     free: FreeRows, count: int, gram: Gram, beta: Array, lower: Array, upper: Array, residual: Array
 ) -> int:
     """Lower the objective over `free.rows[:count]`, and return how many reached no bound."""
-    rows, moving, direction, ridge = free.rows, free.moving, free.direction, 0.0
+    rows, moving, direction = free.rows, free.moving, free.direction
     for a in range(count):
         own = gram.cache[fetch(gram, rows[a], np.int64(-1))]
         for b in range(count):
             free.kernel[a, b] = own[rows[b]]
         moving[a], free.gradient[a], free.start[a] = a, residual[rows[a]], beta[rows[a]]
-        ridge = max(ridge, _RIDGE * free.kernel[a, a])
     size = count
-    while size > 1 and _find_direction(free, size, ridge):
+    while size > 1 and _find_direction(free, size):
         length, blocked, bound = 1.0, -1, 0.0
         for a in range(size):
             row = rows[moving[a]]
@@ -82,15 +81,17 @@ def _update_residuals(free: FreeRows, count: int, gram: Gram, beta: Array, resid
 
 
 @helper
-def _find_direction(free: FreeRows, size: int, ridge: float) -> bool:
+def _find_direction(free: FreeRows, size: int) -> bool:
     """Solve by Cholesky. The last moving row balances the others, so the weights' sum is kept."""
     kernel, factor, direction, moving = free.kernel, free.factor, free.direction, free.moving
     last = moving[size - 1]
+    corner = kernel[last, last] * (1 + _RIDGE)
     for a in range(size - 1):
         i = moving[a]
+        ridge = _RIDGE * kernel[i, i]
         for b in range(a + 1):
             j = moving[b]
-            entry = kernel[i, j] - kernel[i, last] - kernel[last, j] + kernel[last, last]
+            entry = kernel[i, j] - kernel[i, last] - kernel[last, j] + corner
             for c in range(b):
                 entry -= factor[a, c] * factor[b, c]
             if b < a:
