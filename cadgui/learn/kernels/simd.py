@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, njit, types
 from numba.core import cgutils
@@ -171,6 +172,30 @@ def power_of_two(_: Any, x: Any) -> Any:
         return builder.bitcast(builder.shl(exponent, _INTEGERS([23] * LANES)), _FLOATS)
 
     return _operation(emit, x)
+
+
+@intrinsic
+def _exponent(_: Any, x: Any) -> Any:
+    """The whole part of log2 x, for positive x."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(x, _INTEGERS), _INTEGERS([23] * LANES))
+        return builder.sitofp(builder.sub(biased, _INTEGERS([127] * LANES)), _FLOATS)
+
+    return _operation(emit, x)
+
+
+@inlined
+def logarithm(x: Any) -> Any:
+    """ln x for positive x, by the series of 2 artanh t on a mantissa near one."""
+    exponent = _exponent(x * 2**0.5)
+    scale = power_of_two(exponent)
+    t = (x - scale) / (x + scale)
+    square = t * t
+    series = multiply_add(
+        multiply_add(multiply_add(square, 2 / 7, 2 / 5), square, 2 / 3), square, 2
+    )
+    return multiply_add(exponent, np.log(2), series * t)
 
 
 def _define(symbol: Any, instruction: str) -> None:

@@ -4,7 +4,7 @@ The candidates are the rows' own values in a small node, or else the levels of a
 column. Sixteen candidates at once sum the rows that lie above them, with no branch to mispredict.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cadgui.learn.kernels.simd import (
     inlined,
     largest,
     load,
+    logarithm,
     repeat,
     store,
 )
@@ -36,7 +37,9 @@ class NodeRows(NamedTuple):
     weights: Array
     centred: Array
     above: Array
-    """A vector for each class: its weight above each candidate."""
+    """A vector for each class present: its weight above each candidate."""
+    present: Array
+    """The classes that the node has rows of. Deep in a tree they are few."""
 
 
 def find_levels(ascending: Array) -> Array:
@@ -50,12 +53,19 @@ def find_levels(ascending: Array) -> Array:
 
 
 @inlined
-def gather(node: NodeRows, rows: Array, weights: Array, centred: Array, total: float) -> None:
-    scale = 1 / total
+def gather(
+    node: NodeRows, rows: Array, weights: Array, centred: Array, classes: Classes, total: float
+) -> int:
+    """Fill `node`, and return how many classes are present."""
+    scale, count = 1 / total, 0
     for i in range(len(rows)):
         node.weights[i] = weights[rows[i]] * scale + _LIGHTEST
         node.centred[i] = centred[rows[i]] * scale
     store(node.values, len(rows), repeat(np.inf))
+    for c in range(len(classes.total)):
+        node.present[count] = c
+        count += classes.total[c] > 0
+    return count
 
 
 @inlined
@@ -65,45 +75,92 @@ def cut_among_few(
     column: Array,
     levels: Array,
     classes: Classes,
-    by_class: bool,
+    present: int,
+    entropy: float,
     total: float,
     best: float,
 ) -> tuple[float, float]:
-    """As `cut_by_variance` or, with the classes' emphasis, as Gini's in `cut_by_class`."""
-    values, weights, centred = node.values, node.weights, node.centred
-    least = np.float32(np.inf)
-    for i in range(len(rows)):
-        values[i] = value = column[rows[i]]
-        least = value if value < least else least
-    offered = values[: len(rows)] if len(rows) <= SMALL_NODE else levels
+    """As `cut_by_class` or, with no classes `present`, as `cut_by_variance`.
+
+    `entropy` is the node's own, or zero for Gini's impurity.
+    """
+    values, offered = node.values, levels
+    if np.isnan(levels[0]):
+        offered = values[: len(rows)]
+        for i in range(len(rows)):
+            values[i] = column[rows[i]]
     top, lows = repeat(-np.inf), repeat(0)
     for at in range(0, len(offered), LANES):
         candidates, right, excess = load(offered, at), repeat(0), repeat(0)
-        if by_class:
+        if present:
             start = np.uint32(0)
-            for c in range(len(classes.end)):
-                above = repeat(0)
-                for i in range(start, classes.end[c]):
-                    above = above + if_less(candidates, values[i], weights[i], 0)
-                store(node.above, c * LANES, above)
-                right, start = right + above, classes.end[c]
-            for c in range(len(classes.end)):
-                surplus = load(node.above, c * LANES) - right * classes.share[c]
+            for p in range(present):
+                stop = classes.end[node.present[p]]
+                above = _weight_above(candidates, column, rows, node.weights, start, stop)
+                store(node.above, p * LANES, above)
+                right, start = right + above, stop
+            for p in range(present):
+                c = node.present[p]
+                surplus = load(node.above, p * LANES) - right * classes.share[c]
                 excess = excess + surplus * surplus * classes.emphasis[c]
         else:
             for i in range(len(rows)):
-                right = right + if_less(candidates, values[i], weights[i], 0)
-                excess = excess + if_less(candidates, values[i], centred[i], 0)
+                value = column[rows[i]]
+                right = right + if_less(candidates, value, node.weights[i], 0)
+                excess = excess + if_less(candidates, value, node.centred[i], 0)
             excess = excess * excess
         balance = right * (1 - right)
         gains = excess / if_less(balance, _NEGLIGIBLE, _NEGLIGIBLE, balance)
-        gains = if_less(candidates, least, -np.inf, if_less(0, right, gains, -np.inf))
+        if entropy and largest(gains) * total > best:
+            gains = entropy - _entropy_after(node, classes, present, right)
+        gains = if_less(0, right, gains, -np.inf)
         top, lows = if_less(top, gains, gains, top), if_less(top, gains, candidates, lows)
-    gain = largest(top)
-    if not gain * total > best:
+    if not largest(top) * total > best:
         return best, 0.0
-    low = -np.float64(largest(if_less(top, gain, -np.inf, 0 - lows)))
-    high = repeat(-np.inf)
+    return _place_cut(top, lows, rows, column, values, total)
+
+
+@inlined
+def _weight_above(
+    candidates: Any, column: Array, rows: Array, weights: Array, start: int, stop: int
+) -> Any:
+    """In two sums, since each addition waits for the one before."""
+    even, odd, i, one = repeat(0), repeat(0), np.uint64(start), np.uint64(1)
+    while i + one < stop:
+        even = even + if_less(candidates, column[rows[i]], weights[i], 0)
+        odd = odd + if_less(candidates, column[rows[i + one]], weights[i + one], 0)
+        i += one + one
+    if i < stop:
+        even = even + if_less(candidates, column[rows[i]], weights[i], 0)
+    return even + odd
+
+
+@inlined
+def _entropy_after(node: NodeRows, classes: Classes, present: int, right: Any) -> Any:
+    entropy = _times_logarithm(right) + _times_logarithm(1 - right)
+    for p in range(present):
+        above, share = load(node.above, p * LANES), classes.share[node.present[p]]
+        entropy = entropy - _times_logarithm(above) - _times_logarithm(share - above)
+    return entropy
+
+
+@inlined
+def _times_logarithm(weight: Any) -> Any:
+    return if_less(weight, _NEGLIGIBLE, 0, weight * logarithm(weight))
+
+
+@inlined
+def _place_cut(
+    gains: Any, lows: Any, rows: Array, column: Array, values: Array, total: float
+) -> tuple[float, float]:
+    """The best gain with a row on its left, and the threshold midway to the next row."""
+    least, high = np.float32(np.inf), repeat(-np.inf)
+    for i in range(len(rows)):
+        values[i] = value = column[rows[i]]
+        least = value if value < least else least
+    gains = if_less(lows, least, -np.inf, gains)
+    gain = largest(gains)
+    low = -np.float64(largest(if_less(gains, gain, -np.inf, 0 - lows)))
     for at in range(0, len(rows), LANES):
         nearer = if_less(low, load(values, at), 0 - load(values, at), -np.inf)
         high = if_less(high, nearer, nearer, high)

@@ -47,14 +47,14 @@ def grow_rounds(
     """
     n, k = len(labels), len(counts)
     by_row, by_class = np.empty((3 + k, n), np.float64), np.empty((4, k), np.float64)
-    lists, marks = np.empty((5, n + 1), np.uint32), np.empty((2, n // 64 + 1), np.uint64)
+    lists, marks = np.empty((6, n + 1), np.uint32), np.empty((2, n // 64 + 1), np.uint64)
     few = np.empty((4, min(n, MOST_ROWS) + k * LANES), np.float32)
     grower = Grower(
         values, order, ranks, levels, labels, columns, random,
         criterion, splits, depth, min_samples_split, predictors,
         by_row[0], by_row[1], by_row[2],
         Classes(lists[4][:k], by_class[0], by_class[1], by_class[2], by_class[3]),
-        NodeRows(few[0], few[1], few[2], few[3]),
+        NodeRows(few[0], few[1], few[2], few[3], lists[5]),
         lists[0][:n], lists[1], lists[2], lists[3], marks,
     )  # fmt: skip
     for row in range(n):
@@ -74,7 +74,7 @@ def grow_rounds(
                 used += size
             continue
         if method == BAGGING:
-            _bootstrap(counts, class_weights, random, grower.weights)
+            _bootstrap(counts, class_weights, random, memory, grower.weights)
         elif method != ALL_ROWS:
             _reweigh(labels, class_weights, turn == 0, memory[0], grower.weights)
         if method == RUSBOOST:
@@ -93,21 +93,25 @@ def grow_rounds(
 
 
 @helper
-def _bootstrap(counts: Array, class_weights: Array, random: Array, draws: Array) -> None:
+def _bootstrap(
+    counts: Array, class_weights: Array, random: Array, spare: Array, draws: Array
+) -> None:
     """Draw as many rows as there are, each in proportion to its class's weight."""
     mass = 0.0
     for c in range(len(counts)):
         mass += counts[c] * class_weights[c]
-    for row in range(len(draws)):
-        draws[row] = 0
-    for _ in range(len(draws)):
-        point, place = uniform(random) * mass, 0.0
-        for c in range(len(counts)):
-            passed = point / class_weights[c]
+    points, places = spare[0], spare[1]
+    for i in range(len(draws)):
+        draws[i], points[i], places[i] = 0, uniform(random) * mass, 0
+    for c in range(len(counts)):  # Class by class, so that the draws are worked out in vectors.
+        weight, count = class_weights[c], np.float64(counts[c])
+        for i in range(len(draws)):
+            passed = points[i] / weight
             passed = passed if passed > 0 else 0.0
-            place += passed if passed < counts[c] else np.float64(counts[c])
-            point -= counts[c] * class_weights[c]
-        draws[int(place) - (place >= len(draws))] += 1
+            places[i] += passed if passed < count else count
+            points[i] -= count * weight
+    for i in range(len(draws)):
+        draws[int(places[i]) - (places[i] >= len(draws))] += 1
 
 
 @helper

@@ -139,7 +139,7 @@ def _find_split(grower: Grower, node: np.record, shares: Array, wanted: bool) ->
     if not wanted or limited or impurity <= _PURE:
         return
     small, large = len(rows) <= SMALL_NODE, len(rows) * _LARGE > len(grower.rows)
-    by_level, is_gathered = len(rows) <= MOST_ROWS and criterion in (VARIANCE, GINI), False
+    by_level, entropy, present = len(rows) <= MOST_ROWS, criterion == ENTROPY, 0
     ordered, best = grower.ordered[: len(rows)], -1.0
     for i in range(len(rows) * large):
         grower.inside[rows[i]] = 1
@@ -153,20 +153,18 @@ def _find_split(grower: Grower, node: np.record, shares: Array, wanted: bool) ->
             pick = drawn + 1 + int(uniform(grower.random) * (len(columns) - drawn - 1))
         else:  # In turn from a random one, which is kinder to the cache than a shuffle.
             feature, pick = columns[pick], pick + 1 if pick + 1 < len(columns) else 0
-        column, gain, cut = grower.values[feature], np.inf, 0.0
+        column = grower.values[feature]
         if criterion == RANDOM:
             share = uniform(grower.random)
             gain, cut = cut_at_random(rows, column, weights, classes, share, total, best)
         elif small or (by_level and not np.isnan(grower.levels[feature, 0])):
-            if not is_gathered:
-                gather(grower.gathered, rows, weights, grower.centred, total)
-                is_gathered = True
-            levels, by_class = grower.levels[feature], criterion != VARIANCE
+            if not present:
+                present = gather(grower.gathered, rows, weights, grower.centred, classes, total)
             gain, cut = cut_among_few(
-                grower.gathered, rows, column, levels, classes, by_class, total, best
-            )
-        # For entropy, a small node's gain is chi-square, which only rules columns out.
-        if gain == np.inf or (criterion == ENTROPY and gain > best):
+                grower.gathered, rows, column, grower.levels[feature], classes,
+                present * (criterion != VARIANCE), impurity * entropy, total, best,
+            )  # fmt: skip
+        else:
             if large:
                 order_by_filtering(grower.order[feature], grower.inside, grower.ordered)
             else:
@@ -174,9 +172,8 @@ def _find_split(grower: Grower, node: np.record, shares: Array, wanted: bool) ->
             if criterion == VARIANCE:
                 gain, cut = cut_by_variance(ordered, column, weights, grower.centred, total, best)
             else:
-                labels, entropy = grower.labels, criterion == ENTROPY
                 gain, cut = cut_by_class(
-                    ordered, column, weights, labels, classes, entropy, total, best
+                    ordered, column, weights, grower.labels, classes, entropy, total, best
                 )
         if gain > best:
             node.feature, node.threshold, node.gain, best = feature, cut, gain, gain
