@@ -8,6 +8,12 @@ from functools import lru_cache
 
 # scikit-learn's "radius error" is the UCI repository's "radius_se".
 _SYNONYMS = {"se": "error"}
+# What is run together in names that have neither capitals nor separators, such as "studydate".
+_PART = (
+    "accession|acquisition|acq|biopsy|birth|code|content|ct|date|description|diagnosis|dx"
+    "|examination|exam|followup|id|image|imaging|index|instance|label|mammo|mri|mr|name|no|nr"
+    "|number|num|of|op|pet|point|scan|series|session|stamp|study|surgery|time|type|uid|us|visit|year"
+)
 
 
 @lru_cache(1 << 17)
@@ -21,6 +27,21 @@ def column_key(name: str) -> str:
     words = [_SYNONYMS.get(word, word) for word in _words(name)]
     letters = sorted(word for word in words if not word.isdigit())
     return " ".join(letters + [word for word in words if word.isdigit()])
+
+
+def spaced_name(name: str) -> str:
+    """ "HospitalNo." is "hospital no"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return " ".join(re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold()))
+
+
+@lru_cache(1 << 17)
+def name_words(name: str) -> tuple[str, ...]:
+    """The word "date" is in "ScanDate", "scan_date" and "SCANDATE", but not in "candidate"."""
+    words: list[str] = []
+    for word in spaced_name(name).split():
+        words += re.findall(_PART, word) if re.fullmatch(f"({_PART})+s?", word) else [word]
+    return tuple(words)
 
 
 def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:

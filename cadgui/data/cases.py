@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+from cadgui.column_names import name_words
 from cadgui.imaging.image import Spacing
 from cadgui.imaging.roi import Box
 from cadgui.imaging.thermal.conversion import Conversion
 
-_VISIT_COLUMN = re.compile("date|visit|exam|study|accession|session|time.?point|year", re.I)
+_VISIT_WORD = re.compile(r"\b(date|visit|exam(ination)?|study|accession|session|time point|year)\b")
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,8 @@ def _unless_empty(cells: Iterable[str]) -> list[str] | None:
 
 def visit_of(cells: dict[str, str], date: str) -> dict[str, str]:
     """When an image was taken: its manifest's cells about that by column, and its file's date."""
-    given = {name: cell for name, cell in cells.items() if _VISIT_COLUMN.search(name)}
-    return {name: cell for name, cell in (given | {"StudyDate": date}).items() if cell}
+    given = {n: cell for n, cell in cells.items() if _VISIT_WORD.search(" ".join(name_words(n)))}
+    return {name: cell for name, cell in [*given.items(), ("StudyDate", date)] if cell}
 
 
 def with_distinct_names(cases: Iterable[Case]) -> list[Case]:

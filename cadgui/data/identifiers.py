@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from cadgui.arrays import Array
+from cadgui.column_names import spaced_name
 
 ROW_NUMBER = "not used: row number"
 DATE = "not used: date"
@@ -67,14 +68,14 @@ def find_identifiers(columns: Mapping[str, tuple[Array, Array]], first: str) -> 
 
 
 def is_named_as_identifier(name: str) -> bool:
-    words = _words(name)
+    words = spaced_name(name)
     is_numbered = _NUMBER_NAME.search(words) and not _MEASUREMENT_NAME.search(words)
     return bool(is_numbered or _ID_NAME.search(words) or _DATE_NAME.search(words))
 
 
 def names_a_person(name: str) -> bool:
     """Whether the column's name leaves no doubt that its cells identify patients."""
-    return bool(_PERSONAL_NAME.search(_words(name)))
+    return bool(_PERSONAL_NAME.search(spaced_name(name)))
 
 
 def _role(name: str, cells: Array, values: Array, is_first: bool) -> str | None:
@@ -82,10 +83,10 @@ def _role(name: str, cells: Array, values: Array, is_first: bool) -> str | None:
     cells, values = cells[known], values[known]
     if np.any(values % 1):
         # A spreadsheet's dates are days since 1900, with the time as a fraction.
-        is_named = values.min() > 1000 and _DATE_NAME.search(_words(name))
+        is_named = values.min() > 1000 and _DATE_NAME.search(spaced_name(name))
         is_spelt = values.min() > 1e7 and _are_dates(np.unique(np.floor(values)))
         return DATE if is_named or is_spelt else None
-    words, distinct = _words(name), np.unique(values)
+    words, distinct = spaced_name(name), np.unique(values)
     is_measured = bool(_MEASUREMENT_NAME.search(words))
     is_unique = len(distinct) == len(values) >= 10
     if is_unique and np.all(np.diff(values if is_measured else distinct) == 1):
@@ -103,12 +104,6 @@ def _role(name: str, cells: Array, values: Array, is_first: bool) -> str | None:
     is_padded = any(re.fullmatch(r"0\d{3,}", cell) for cell in cells[:1000].tolist())
     only_rises = is_first and is_unique and np.array_equal(values, distinct)
     return LIKE_IDENTIFIERS if is_padded or only_rises or _are_serial_numbers(distinct) else None
-
-
-def _words(name: str) -> str:
-    """ "HospitalNo." is "hospital no"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
-    return " ".join(re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold()))
 
 
 def _are_dates(distinct: Array) -> bool:

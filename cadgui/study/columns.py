@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cadgui.arrays import Array
-from cadgui.column_names import match_columns, plain_name
+from cadgui.column_names import match_columns, plain_name, spaced_name
 from cadgui.data.cases import CaseList
 from cadgui.data.clinical import MOST_CATEGORIES, ClinicalColumn, column_numbers
 from cadgui.data.columns import tidy_labels
@@ -21,6 +21,7 @@ TRAIN, TEST = "train", "test"
 LESION_SIZE = "lesion size"
 _SIDES = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
 _MOST_NUMBERED_GROUPS = 10
+_RADS = re.compile(r"rads\b|\b(bi|li|pi|ti)rad")  # But not a radiomics "rad score".
 _GRADE = re.compile(r"(?:[a-z][a-z -]*?)?(\d+) ?([a-dx]?)")
 """Such as 4b, BI-RADS 4B or T2."""
 _SIZE_NAMES = (
@@ -224,7 +225,7 @@ def _comparator(column: str, cells: list[str], positive: str | None) -> Comparat
 def _is_incomplete(column: str, value: str) -> bool:
     """Category 0 of BI-RADS and its like, however it is spelt."""
     grade = _GRADE.fullmatch(value.casefold())
-    return bool(grade and int(grade[1]) == 0 and "rads" in plain_name(column) + plain_name(value))
+    return bool(grade and int(grade[1]) == 0 and _RADS.search(spaced_name(f"{column} {value}")))
 
 
 def _of_numbers(name: str, numbers: Array, note: str) -> Comparator:

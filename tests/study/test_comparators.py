@@ -37,6 +37,14 @@ def test_an_incomplete_category_is_no_score_in_any_spelling(columns_of):
     assert columns_of(grades, comparators=["c"])[0].comparators[0].scores == (None, 2, 0, 1)
 
 
+@pytest.mark.parametrize(("name", "first"), [("BIRADSscore", None), ("rad_score", 0)])
+def test_only_a_reporting_system_has_an_incomplete_category(tmp_path, name, first):
+    write_csv(tmp_path / "t.csv", [{"label": "BM"[i % 2], "x": i / 7, name: i} for i in range(4)])
+    roles = Roles(comparators=[name])
+    columns, _ = read_columns(read_data(tmp_path / "t.csv", roles), roles, range(4))
+    assert columns.comparators[0].scores[0] == first
+
+
 def test_a_test_case_adds_no_category(columns_of):
     columns, values = columns_of([*"yn" * 3, "y", "pipe"], clinical=["c"], split="part")
     np.testing.assert_equal(values.T, [[1, 0, 1, 0, 1, 0, 1, np.nan]])

@@ -8,15 +8,15 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from cadgui.arrays import Array
-from cadgui.column_names import plain_name
+from cadgui.column_names import name_words, plain_name
 from cadgui.learn.splits import patient_folds
 from cadgui.study.audit.findings import AuditFinding
 
 _ACQUISITION = (
-    r"date$|^date|^(scan|study|exam|acquisition)?year$|scanner|manufacturer|vendor|^device|^camera"
+    r"^(scan|study|exam|acquisition)?year$|scanner|manufacturer|vendor|^device|^camera"
     r"|^(site|cent(er|re)|hospital|institution|batch|source|cohort|dataset)(id|name|no|number)?$"
 )
-"""The plain names of columns that tell where, when or how a case was acquired."""
+"""The plain names of columns that tell where, in which year or how a case was acquired."""
 
 _LEAST_AUC = 0.7
 _SHUFFLES = 999
@@ -26,7 +26,8 @@ _FOLDS = 5
 
 
 def tells_of_acquisition(column: str) -> bool:
-    return bool(re.search(_ACQUISITION, plain_name(column)))
+    words = name_words(column)
+    return "date" in words[:1] + words[-1:] or bool(re.search(_ACQUISITION, plain_name(column)))
 
 
 def acquisition_columns(columns: Mapping[str, Sequence[object]]) -> dict[str, Array]:
@@ -34,7 +35,7 @@ def acquisition_columns(columns: Mapping[str, Sequence[object]]) -> dict[str, Ar
     found = {}
     for name in filter(tells_of_acquisition, columns):
         cells = list(map(str, columns[name]))
-        is_date = re.search("date|year", plain_name(name))
+        is_date = {"date", "year"} & set(name_words(name))
         found[f"the column {name!r}"] = dates_in_order(cells) if is_date else np.array(cells)
     return found
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import false_discovery_control, rankdata
 
 from cadgui.arrays import Array
+from cadgui.column_names import name_words
 from cadgui.data.identifiers import IDENTIFIER, LIKE_IDENTIFIERS, is_named_as_identifier
 from cadgui.data.tables import FeatureTable
 from cadgui.study.audit.groups import (
@@ -62,7 +63,7 @@ def _id_columns(table: FeatureTable) -> dict[str, list[str]]:
     for name, cells in table.unused.items():
         role = table.column_roles[name]
         is_named = role == "not used: text" and is_named_as_identifier(name)
-        if (is_named or role in (IDENTIFIER, LIKE_IDENTIFIERS)) and "date" not in name.lower():
+        if (is_named or role in (IDENTIFIER, LIKE_IDENTIFIERS)) and "date" not in name_words(name):
             ids = ["" if cell.lower() in MISSING else cell for cell in cells]
             if len(set(ids)) >= max(_FEWEST_VALUES, len(ids) / 5):
                 found[name] = ids

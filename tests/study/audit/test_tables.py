@@ -229,3 +229,9 @@ def test_patients_of_one_site_stay_apart(tmp_path, form):
 )
 def test_other_signs_of_one_patient(tmp_path, columns):
     assert same_partition(audited(tmp_path, columns).groups, np.arange(60) // 2)
+
+
+def test_a_column_of_candidates_ids_is_no_date(tmp_path):
+    ids = [f"C{row // 2 * 7919 % 1000}" for row in range(60)]
+    for name in ("hospital_id", "candidate_id"):
+        assert any(name in finding.text for finding in audited(tmp_path, {name: ids}).findings)
