@@ -156,7 +156,9 @@ class Model:
         told = self.covariates.feature_names
         measured = [name for name in self.selected if name not in told]
         rows = values[:, self._find_columns(measured, names)]
-        seen = self.training.has_rows(self.feature_names, names, values).tolist()
+        seen = self.training.has_rows(self.feature_names, names, values)
+        untold = [name for name in self.feature_names if name not in told]
+        seen |= self.training.has_whole_rows(untold, names, values)
 
         def assess_row(row: Array, given: Clinical, known: bool, whole: Array) -> Assessment:
             if self.recipe and (doubt := mass_doubt(dict(zip(names, whole, strict=True)))):
@@ -167,7 +169,7 @@ class Model:
                 return cannot_assess(refusal)
             return self._assess(row, explain, known)
 
-        return list(map(assess_row, rows, clinical or [{}] * len(rows), seen, values))
+        return list(map(assess_row, rows, clinical or [{}] * len(rows), seen.tolist(), values))
 
     @property
     def _recipe(self) -> Recipe:

@@ -5,6 +5,7 @@ some of its values. An image is known by a perceptual hash, which no outline cha
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -27,6 +28,8 @@ _STEPS = 2**16
 _CANDIDATES = 8
 _FALSE_MATCH = 1e-5
 """The chance that one new row is taken for a training row."""
+_COMMON_ROW = 0.01
+"""The same chance, above which a row of discrete values is too common to be recognised."""
 _LOOSER_LEVELS = np.geomspace(_FALSE_MATCH, 0.1, 17)
 _SIDE, _BITS = 64, 256
 _MOST_DIFFERING_BITS = 56
@@ -37,7 +40,7 @@ class TrainingCases:
     """Any part may be absent, as in a model from an earlier release."""
 
     fingerprints: Array | None = None
-    """Of the selected features; None where unrelated cases could well share their values."""
+    """Of the selected features or of whole rows, unless other patients could well share them."""
     columns: Array | None = None
     """Indices into the model's feature names."""
     periods: Array | None = None
@@ -52,9 +55,8 @@ class TrainingCases:
     @classmethod
     def of_rows(cls, values: Array, support: Array, groups: Array) -> Self:
         """`values` is (rows, features), and `support` marks the selected features."""
-        prints = [_fingerprint(row) for row in values[:, support]]
-        shared = len(set(zip(prints, groups, strict=True))) > len(set(prints))
-        exact = cls(None if shared else np.unique(prints))
+        prints = _fingerprints(values[:, support])
+        exact = cls(None if (_patients_with(prints, groups) > 1).any() else np.unique(prints))
         columns = _telling_columns(values, np.argsort(~support, kind="stable"))
         if not len(columns):
             return exact
@@ -64,6 +66,15 @@ class TrainingCases:
         known = np.where(np.isfinite(values[:, columns]), values[:, columns], chance)
         remainders = np.unique(_remainders(known, periods), axis=0)  # Sorted: no row order is kept.
         return replace(exact, columns=columns, periods=periods, remainders=remainders)
+
+    def with_whole_rows(self, values: Array, groups: Array) -> Self:
+        """Where the selected values tell no case apart, know (rows, measured features) instead."""
+        if self.fingerprints is not None or not values.size:
+            return self
+        prints = _fingerprints(values)
+        patients = _patients_with(prints, groups)
+        rare = prints[_rare_rows(values, patients)] if (patients > 1).any() else prints
+        return replace(self, fingerprints=np.unique(rare)) if len(rare) else self
 
     def with_images(self, hashes: Array, groups: Array) -> Self:
         """Add (images, 32) results of `image_hash`, with each one's patient group."""
@@ -82,6 +93,14 @@ class TrainingCases:
 
     def has_exactly(self, selected: Array) -> bool:
         return self.fingerprints is not None and _fingerprint(selected) in self.fingerprints
+
+    def has_whole_rows(self, measured: Sequence[str], names: Sequence[str], values: Array) -> Array:
+        """Which rows of (n, names) equal a training row in the model's `measured` features."""
+        if self.fingerprints is None:
+            return np.zeros(len(values), bool)
+        found, place = match_columns(measured, names), {name: i for i, name in enumerate(names)}
+        columns = [place[found[name]] for name in measured if name in found]
+        return np.isin(_fingerprints(values[:, columns]), self.fingerprints)
 
     def has_hash(self, hashed: Array) -> bool:
         """Whether an `image_hash` is that of a training image."""
@@ -168,6 +187,30 @@ def _differing_bits(hashes: Array, one: Array) -> Array:
 def _fingerprint(values: Array) -> int:
     digest = hashlib.sha256(np.where(np.isfinite(values), values, np.inf).astype("<f4").tobytes())
     return int.from_bytes(digest.digest()[:6])
+
+
+def _fingerprints(rows: Array) -> Array:
+    return np.array([_fingerprint(row) for row in rows], np.int64)
+
+
+def _patients_with(prints: Array, groups: Array) -> Array:
+    """For each row, how many patients have its fingerprint."""
+    patients = Counter(each for each, _ in set(zip(prints, groups, strict=True)))
+    return np.array([patients[each] for each in prints])
+
+
+def _rare_rows(values: Array, patients: Array) -> Array:
+    """The indices of the rows that a new patient is unlikely to match."""
+    chances = np.full(len(values), float(len(values)))
+    for column in values.T:
+        _, kind, counts = np.unique(column, return_inverse=True, return_counts=True)
+        chances *= counts[kind] / len(values)
+    rarest = np.argsort(chances, kind="stable")[: np.count_nonzero(chances <= _COMMON_ROW)]
+    # Correlated columns make rows commoner than that product says. By Good and Turing, a new
+    # row matches a lone one about as often as rows come in pairs.
+    is_rare = np.cumsum(patients[rarest] == 2) <= _COMMON_ROW * np.arange(1, len(rarest) + 1)
+    rarest = rarest[: np.flatnonzero(is_rare).max(initial=-1) + 1]
+    return rarest[patients[rarest] == 1]
 
 
 def _finite(values: Array) -> Array:

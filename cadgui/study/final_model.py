@@ -111,6 +111,9 @@ def _training_cases(inputs: ArmInputs, rows: Array, support: Array) -> TrainingC
     if inputs.gains is not None:
         harmonised = TrainingCases.of_rows(inputs.values(rows), support, groups)
         cases = replace(cases, fingerprints=harmonised.fingerprints)
+    clinical = set(dataset.description.columns.clinical_features)
+    measured = inputs.columns[[name not in clinical for name in inputs.names]]
+    cases = cases.with_whole_rows(dataset.values[np.ix_(rows, measured)], groups)
     if dataset.image_hashes is None or dataset.image_rows is None:
         return cases
     own = np.isin(dataset.image_rows, rows)

@@ -47,7 +47,8 @@ def diagnose(
             (
                 {"case": name, "status": a.status, "reason": a.reason, "verdict": a.verdict}
                 | {f"p_{each}": a.probabilities.get(each) for each in model.classes}
-                | {"threshold": a.threshold, "stable": a.stable, "seen": a.seen, "caveat": a.caveat}
+                | {"threshold": a.threshold, "stable": a.stable}
+                | {"seen": a.seen if a.status == "ok" else None, "caveat": a.caveat}
                 | {"risk": _risk(a, model), "notes": " ".join(a.notes)}
                 | lesions.get(row, {})
                 for row, (name, a) in enumerate(assessed)

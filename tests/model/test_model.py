@@ -113,6 +113,18 @@ def test_it_recognises_its_training_cases_unless_values_are_common(saved):
     assert not model_of(coarse).assess(row(coarse, 5)).seen
 
 
+def test_it_recognises_rows_of_discrete_values_by_all_their_features(tmp_path):
+    training, new = planted(rows=100, width=14), planted(rows=300, width=14, seed=1)
+    for dataset in (training, new):
+        dataset.values[:] = dataset.values.round() + 0.0
+        dataset.values[:6] = 0  # Several patients have the commonest values.
+    arm = Arm(selector="ig", selector_parameters={"features": 2})
+    save_model(model_of(training, arm), tmp_path / "m.cadmodel")
+    model, rows = load_model(tmp_path / "m.cadmodel"), np.vstack([training.values, new.values])
+    seen = [a.seen for a in model.assess_table(model.feature_names[::-1], rows[:, ::-1])]
+    assert np.flatnonzero(seen).tolist() == list(range(6, 100))
+
+
 @pytest.mark.parametrize("rounding", ["%.3g", "%.2f", "%.1f"])
 def test_it_recognises_rounded_training_rows_and_no_others(rounding):
     training, new = planted(rows=80, width=12), planted(rows=400, width=12, seed=1)
