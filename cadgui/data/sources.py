@@ -1,6 +1,7 @@
 """DATA: an image, a folder, a manifest or a feature table."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -27,13 +28,18 @@ _EVIDENT = Roles()
 
 
 def read_data(
-    path: Path, roles: Roles = _EVIDENT, report: ProgressCallback = silent
+    path: Path,
+    roles: Roles = _EVIDENT,
+    report: ProgressCallback = silent,
+    needed: Sequence[str] | None = None,
 ) -> CaseList | FeatureTable:
-    """No image is decoded here: `load_case` does that."""
-    return with_named_columns(_read(Path(path).absolute(), roles, report), roles)
+    """No image is decoded here: `load_case` does that. `needed` is for `read_table`."""
+    return with_named_columns(_read(Path(path).absolute(), roles, report, needed), roles)
 
 
-def _read(path: Path, roles: Roles, report: ProgressCallback) -> CaseList | FeatureTable:
+def _read(
+    path: Path, roles: Roles, report: ProgressCallback, needed: Sequence[str] | None
+) -> CaseList | FeatureTable:
     with errors_about(path):
         if path.is_dir():
             return read_folder(path, roles, partial(read_found_manifest, roles=roles), report)
@@ -44,7 +50,7 @@ def _read(path: Path, roles: Roles, report: ProgressCallback) -> CaseList | Feat
             sheet = read_sheet(path)
             if _is_manifest(sheet, path, roles):
                 return read_manifest(path, sheet, roles)
-            return read_table(sheet, roles)
+            return read_table(sheet, roles, needed)
         cases = [Case(path.name, path, mask) for mask in masks_beside(path) or [None]]
         return with_labels(cases, roles, path.parent)
 

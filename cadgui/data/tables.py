@@ -1,7 +1,8 @@
 """Feature tables: one row for each case, and only measurements as features."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet
 from cadgui.errors import InputError
 from cadgui.phrases import counted, listed
-from cadgui.text.numbers import MISSING, decimal_marks, is_number, read_numbers
+from cadgui.text.numbers import MISSING, decimal_marks, find_words, is_number, read_numbers
 
 MISSING_CODES = (9999, 999)
 """With either sign."""
@@ -36,7 +37,7 @@ class FeatureTable:
     """(cases, features) floats, NaN where missing."""
     column_roles: dict[str, str]
     problems: list[str]
-    """For each case, why it has no features at all; empty for the others."""
+    """For each case, why it has no usable features; empty for the others."""
     notes: tuple[str, ...] = ()
     unused: dict[str, list[str]] = field(default_factory=dict)
     """The text of the columns that are not among `values`, such as a site or a date."""
@@ -64,7 +65,11 @@ class FeatureTable:
         return replace(self, feature_names=[*self.feature_names, *added], values=values)
 
 
-def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
+def read_table(sheet: Sheet, roles: Roles, needed: Sequence[str] | None = None) -> FeatureTable:
+    """Refuses a word among numbers, unless the columns `needed` by a model are given.
+
+    In those columns it is then its row's problem, and in the others a missing value.
+    """
     name_column = find_column(sheet.columns, "id") or _unnamed_id_column(sheet)
     known = read_labels(sheet, roles, name_column)
     column_roles = {c: why_no_feature(c) or "feature" for c in sheet.columns}
@@ -74,10 +79,17 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
     column_roles |= named | identities
     candidates = [i for i, role in enumerate(column_roles.values()) if role == "feature"]
     marks = decimal_marks(sheet.cells.text[:: len(sheet.cells.text) // 200 + 1][:, candidates])
-    numbers = {}
+    asked = set(match_columns(needed or (), sheet.columns).values())
+    numbers: dict[str, tuple[Array, Array]] = {}
+    faults: dict[int, str] = {}
     for index in candidates:
-        column, values = sheet.columns[index], _read_column(sheet, index, marks)
-        if values is None or not np.isfinite(values).any():
+        column = sheet.columns[index]
+        values, words = _read_column(sheet, index, marks, is_needed=column in asked)
+        if words and needed is None:
+            raise InputError(words[min(words)])
+        if words and column in asked:
+            faults = words | faults
+        if values is None or not (words or np.isfinite(values).any()):
             column_roles[column] = TEXT if values is None else "not used: empty"
         else:
             numbers[column] = sheet.cells.text[:, index], values
@@ -97,7 +109,7 @@ def read_table(sheet: Sheet, roles: Roles) -> FeatureTable:
         list(features),
         values,
         column_roles,
-        _problems(sheet, values),
+        [faults.get(row, problem) for row, problem in enumerate(_problems(sheet, values))],
         (*sheet.notes, *known.notes, *_notes(sheet, column_roles, values, marks)),
         {
             c: sheet.text(c)
@@ -134,18 +146,31 @@ def _unnamed_id_column(sheet: Sheet) -> str | None:
     return sheet.columns[0] if distinct else next(iter(files), None)
 
 
-def _read_column(sheet: Sheet, index: int, marks: str) -> Array | None:
-    """Return a column's numbers, or None if it is text. Refuses a stray word among measurements."""
-    cells, name = sheet.cells.text[:, index], sheet.columns[index]
+def _read_column(
+    sheet: Sheet, index: int, marks: str, is_needed: bool
+) -> tuple[Array | None, dict[int, str]]:
+    """Return a column's numbers, or None if it is text, and by row the fault of each stray word."""
+    cells, lines, name = sheet.cells.text[:, index], sheet.cells.lines, sheet.columns[index]
+    with suppress(InputError):
+        return read_numbers(cells, lines, marks), {}
+    if not is_needed and _is_text(name, cells):
+        return None, {}
+    words = find_words(cells, lines)
+    rest = cells.copy()
+    rest[list(words)] = ""
     try:
-        return read_numbers(cells, sheet.cells.lines, marks)
-    except InputError as error:
-        filled = [cell for cell in cells[:1000].tolist() if cell.lower() not in MISSING]
-        if 2 * sum(map(is_number, filled)) < len(filled) or is_named_as_identifier(name):
-            return None
-        if all(re.fullmatch("[0-6][a-dA-D]?", cell) for cell in filled):  # Grades, such as 4a.
-            return None
+        numbers = read_numbers(rest, lines, marks)
+    except InputError as error:  # A doubtful comma puts every row in doubt.
         raise InputError(f"In column {name!r}, {error}") from error
+    return numbers, {row: f"In column {name!r}, {fault}" for row, fault in words.items()}
+
+
+def _is_text(name: str, cells: Array) -> bool:
+    """Whether a column that has words is no column of measurements."""
+    filled = [cell for cell in cells[:1000].tolist() if cell.lower() not in MISSING]
+    if 2 * sum(map(is_number, filled)) < len(filled) or is_named_as_identifier(name):
+        return True
+    return all(re.fullmatch("[0-6][a-dA-D]?", cell) for cell in filled)  # Grades, such as 4a.
 
 
 def _notes(sheet: Sheet, roles: dict[str, str], values: Array, marks: str) -> Iterator[str]:

@@ -66,6 +66,17 @@ def read_numbers(cells: Array, lines: Array, marks: str) -> Array:
     return numbers
 
 
+def find_words(cells: Array, lines: Array) -> dict[int, str]:
+    """By index, the fault of each cell that is no number with either decimal mark, nor missing."""
+    faults = {}
+    for index, cell in enumerate(cells.tolist()):
+        try:
+            _read(cell, ".,", guess=True)
+        except ValueError as error:
+            faults[index] = f"{cell[:40]!r} on line {lines[index]} {error}"
+    return faults
+
+
 def _read(cell: str, marks: str, guess: bool = False) -> float:
     if "," not in cell and "_" not in cell and marks != ",":
         with contextlib.suppress(ValueError):

@@ -35,7 +35,7 @@ def diagnose(
     table: Path | None = None,
 ) -> BatchSummary:
     """Write each case's assessment, in order. `table` may hold the model's clinical columns."""
-    source = read_data(data, model.covariates.within(Roles(table=table)), report)
+    source = read_data(data, model.covariates.within(Roles(table=table)), report, model.selected)
     cases = source.cases if isinstance(source, CaseList) else []
     guard_file(out, _ASSESSMENTS, [data, table, *case_files(cases)])
     assessed = list(zip(source.names, assess_all(source, model, report), strict=True))

@@ -9,6 +9,10 @@ import pytest
 import cadgui
 from cadgui.cli.main import main
 from cadgui.files import write_csv
+from cadgui.learn.arms import Arm
+from cadgui.model.storage import save_model
+from cadgui.study.final_model import build_model
+from tests.datasets import planted, quick_plan
 
 
 def succeed(*arguments):
@@ -48,3 +52,44 @@ def test_only_a_file_that_excel_would_garble_has_a_byte_order_mark(tmp_path, nam
     assert (tmp_path / "a.csv").read_bytes() == f"case\r\n{name}\r\n".encode(encoding)
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.DictReader(file)) == [{"case": name}]
+
+
+@pytest.fixture
+def diagnosed(tmp_path, run):
+    """The outcome and the rows of `diagnose` on a model's training table, with cells changed."""
+    data = planted(rows=30, width=4)
+    arm = Arm(selector="ig", selector_parameters={"features": 2})
+    model = build_model(arm, quick_plan(), data, "test", {}, "")
+    assert model.selected == ("f0", "f1")
+    save_model(model, tmp_path / "m.cadmodel")
+
+    def diagnose(changes, values=data.values):
+        rows = [dict(zip(model.feature_names, row, strict=True)) for row in values]
+        for (row, column), cell in changes.items():
+            rows[row][column] = cell
+        write_csv(tmp_path / "t.csv", [{"id": f"c{i}"} | row for i, row in enumerate(rows)])
+        out = tmp_path / "out.csv"
+        done = run("diagnose", tmp_path / "t.csv", "--model", tmp_path / "m.cadmodel", "--out", out)
+        return done, out.exists() and list(csv.DictReader(out.read_text("utf-8-sig").splitlines()))
+
+    return diagnose
+
+
+def test_a_word_among_numbers_costs_only_its_row_and_only_if_the_model_needs_it(diagnosed):
+    _, clean = diagnosed({})
+    done, rows = diagnosed({(0, "f0"): "see note", (4, "f1"): "<0.5", (7, "f3"): "pending"})
+    assert done.status == 0
+    assert [i for i, row in enumerate(rows) if row != clean[i]] == [0, 4]
+    assert [(rows[i]["status"], rows[i]["seen"]) for i in (0, 4)] == [("cannot assess", "")] * 2
+    assert "In column 'f1', '<0.5' on line 6 is not a number" in rows[4]["reason"]
+
+
+def test_a_short_tables_word_is_named_though_it_fills_the_column(diagnosed):
+    _, rows = diagnosed({(0, "f1"): "high", (1, "f1"): "low"}, np.full((3, 4), 0.5))
+    assert [row["status"] for row in rows] == ["cannot assess", "cannot assess", "ok"]
+    assert "'high' on line 2 is not a number" in rows[0]["reason"]
+
+
+def test_commas_that_could_be_thousands_still_stop_the_whole_table(diagnosed):
+    done, rows = diagnosed({(0, "f0"): "see note", (1, "f0"): "1,234"}, np.ones((5, 4), int))
+    assert done.status and not rows and "could be a decimal or thousands" in done.err
