@@ -6,7 +6,7 @@ Each file is reported as `Imported` or `NotImported`, and whatever else was assu
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, count
@@ -21,9 +21,10 @@ from cadgui.data.folder_manifests import (
     find_manifests,
     without_listed_masks,
 )
+from cadgui.data.folders import with_labels
 from cadgui.data.loading import OutlinedImage, image_files, load_image, load_regions
 from cadgui.data.manifests import other_values
-from cadgui.data.roles import order_classes
+from cadgui.data.roles import Roles, order_classes
 from cadgui.data.sources import read_data, read_found_manifest
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
@@ -33,6 +34,7 @@ from cadgui.imaging.incomplete import incomplete_note
 from cadgui.imaging.roi import Roi
 from cadgui.imaging.scanning import Scan, ScannedImage, Skipped, bare_name, scan
 from cadgui.imaging.voxels import is_volume
+from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import DisplayFrame
 from cadgui.review.editing import with_mask
@@ -74,7 +76,7 @@ def import_paths(
     found.skipped = [it for it in found.skipped if not _is_given_table(it, paths)]
     nearby, found = find_manifests(found, read_found_manifest)
     found = without_listed_masks(found, given | nearby)
-    applied, loose = apply_manifests(given | nearby, _scanned(found))
+    applied, loose = apply_manifests(given | nearby, _scanned(found, paths))
     images: _Images = {}
     manifests: dict[tuple[Path, ...], Path] = {}
     for table, manifest in applied.items():
@@ -89,6 +91,8 @@ def import_paths(
         images = {files: images[files] for files in images if files not in blinded}
     if labels := sorted({case.label for case in loose} - {""}):
         report(f"The folders' names ({', '.join(labels)}) were taken as labels, which stay hidden.")
+    if patients := {case.patient for case in loose} - {""}:
+        report(f"The folders' names were taken as {counted(len(patients), 'patient')}.")
     unused = [it for it in found.skipped if it.path not in described]
     # Only DICOM outlines can tell their image. Any other must be dropped with it, or on it.
     is_paired = len(images) <= 1
@@ -242,8 +246,8 @@ def _stored(
     path = Path(os.path.commonpath(files))
     patient = row.patient or header.patient_id or header.patient_name
     name = (header.series if path.is_dir() else "") or bare_name(path) or path.name
-    if any(len(it.label) > 1 and it.label.casefold() in name.casefold() for it in rows):
-        name = ""  # It would give the label away, so the alias stands in.
+    if any(_tells(name, it.label) for it in rows):
+        name = ""  # The alias stands in.
     elif has_namesake and not (patient or row.label):
         name = f"{path.parent.name}/{name}"
     with errors_about(path):
@@ -329,7 +333,7 @@ def by_image(cases: Sequence[Case], report: ProgressCallback) -> _Images:
     return images
 
 
-def _scanned(found: Scan) -> list[Case]:
+def _scanned(found: Scan, paths: Sequence[Path]) -> list[Case]:
     """Folders' names are labels where they evidently name classes, and are then shuffled out."""
     siblings: dict[Path, set[str]] = {}
     for folder in {folder for image in found.images for folder in image.path.parents[:2]}:
@@ -343,11 +347,49 @@ def _scanned(found: Scan) -> list[Case]:
     def place(image: ScannedImage) -> bytes:
         return hashlib.sha256(os.fsencode(image.path)).digest() if label(image) else b""
 
+    # The classes' folders may have been dropped themselves, or within a folder of data sets.
+    roots = [*(path for path in paths if path.parent not in labelled), *sorted(labelled)]
+    patients = _patients(found.images, roots, label)
     return [
-        Case("", image.path, mask, label=label(image), members=_members(image.files))
+        Case(
+            "",
+            image.path,
+            mask,
+            label=label(image),
+            patient=patients.get(image.files, ""),
+            members=_members(image.files),
+        )
         for image in sorted(found.images, key=place)
         for mask in image.masks or [None]
     ]
+
+
+def _patients(
+    images: Sequence[ScannedImage], roots: Sequence[Path], label: Callable[[ScannedImage], str]
+) -> dict[tuple[Path, ...], str]:
+    """By an image's files, the first subfolder that a command on a root takes as its patient."""
+    below: dict[Path, list[ScannedImage]] = {}
+    for image in images:
+        for folder in image.files[0].parents:
+            below.setdefault(folder, []).append(image)
+    patients: dict[tuple[Path, ...], str] = {}
+    for root in filter(below.__contains__, dict.fromkeys(roots)):
+        # A series that has a folder to itself is that folder.
+        paths = (it.files[0] if below[it.files[0].parent][1:] else it.path for it in below[root])
+        cases = with_labels([Case(str(path), path) for path in paths], Roles(), root).cases
+        named = [(it, case.patient) for it, case in zip(below[root], cases, strict=True)]
+        if _are_classes({name for it, name in named if name and not label(it)}):
+            continue
+        for image, name in named:
+            if name not in ("", label(image)) and not image.header.patient_id:
+                code = hashlib.sha256(os.fsencode(root / name)).hexdigest()[:10]
+                patients.setdefault(image.files, code if _tells(name, label(image)) else name)
+    return patients
+
+
+def _tells(name: str, label: str) -> bool:
+    """Whether the name would give the label away."""
+    return len(label) > 1 and label.casefold() in name.casefold()
 
 
 def _are_classes(names: set[str]) -> bool:

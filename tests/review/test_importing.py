@@ -7,7 +7,9 @@ from cadgui.data.sources import read_cases
 from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.report.cases.dicom_seg import write_seg
+from cadgui.review.exports import export_for_lab
 from cadgui.review.opening import find_moved, open_case
+from cadgui.review.views import is_same_patient
 from cadgui.workflows.phantoms import thermal_phantom, write_thermal_phantoms
 from tests.imaging.test_labels import labelme
 from tests.readings import speckle, square, take, write_picture, write_series
@@ -177,3 +179,58 @@ def test_a_class_is_hidden_also_above_its_patients_folders(tmp_path):
         write_picture(tmp_path / label / f"p-{label[0]}" / f"{label} 1.png", speckle())
     cases = [it.case for it in take(tmp_path)[0]]
     assert sorted((it.label, it.name) for it in cases) == [("benign", ""), ("malignant", "")]
+
+
+def write_outlined(folder, names):
+    for seed, name in enumerate(names):
+        write_picture(folder / f"{name}.png", speckle(seed=seed))
+        write_picture(folder / f"{name}_mask.png", MASK)
+
+
+VIEWS = ["benign/p1/a", "benign/p1/b", "benign/p2/c", "malignant/p3/d", "malignant/p3/e"]
+PATIENTS = {"a": "p1", "b": "p1", "c": "p2", "d": "p3", "e": "p3"}
+
+
+@pytest.mark.parametrize("has_manifest", [False, True])
+def test_folders_within_a_class_are_patients_in_review_as_for_commands(tmp_path, has_manifest):
+    write_outlined(tmp_path, VIEWS)
+    if has_manifest:
+        rows = [{"image": f"{it}.png", "label": it.split("/")[0]} for it in VIEWS]
+        write_csv(tmp_path / "cases.csv", rows)
+    assert {name: patient for name, _, patient, *_ in both_ways(tmp_path)} == PATIENTS
+
+
+def test_many_subfolders_are_patients_in_review_as_for_commands(tmp_path):
+    write_outlined(tmp_path, [f"p{number}/scan" for number in range(21)])
+    assert len({patient for _, _, patient, *_ in both_ways(tmp_path)}) == 21
+
+
+@pytest.mark.parametrize("dropped", [["all/set"], ["all"], ["all/set/benign", "all/set/malignant"]])
+def test_a_folders_patients_reach_the_lab(tmp_path, workspace, dropped):
+    write_outlined(tmp_path / "all" / "set", VIEWS)
+    ids = workspace.add(take(*(tmp_path / it for it in dropped))[0])
+    manifest, _ = export_for_lab(tmp_path, workspace.reviews(ids))
+    assert {it.path.stem: it.patient for it in read_cases(manifest).cases} == PATIENTS
+
+
+@pytest.mark.parametrize("within", ["", "visit/series/"])
+def test_a_class_is_never_taken_for_a_patient(tmp_path, within):
+    write_outlined(tmp_path / "set", [f"benign/{within}a", f"malignant/{within}b"])
+    assert {it.case.patient for it in take(tmp_path)[0]} == {""}
+
+
+def test_a_patients_folder_does_not_give_the_label_away(tmp_path):
+    write_outlined(tmp_path, [it.replace("/p", f"/{it.split('/')[0]} ") for it in VIEWS])
+    who = {it.case.path.stem: it.case.patient for it in take(tmp_path)[0]}
+    assert who["a"] == who["b"] and len(set(who.values())) == 3
+    assert not any("benign" in it or "malignant" in it for it in who.values())
+
+
+def test_a_patients_folder_in_another_data_set_is_another_patient(tmp_path):
+    for name in ("one", "two"):
+        write_outlined(tmp_path / name, VIEWS)
+    arrivals = take(tmp_path / "one", tmp_path / "two")[0]
+    first, second, other, _ = sorted(
+        (it.case for it in arrivals if it.case.patient == "p1"), key=lambda it: it.path
+    )
+    assert is_same_patient(first, second) and not is_same_patient(first, other)
