@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from cadgui.arrays import Mask
 from cadgui.errors import CannotAssess, InputError
 from cadgui.features.measurements import Measurements, measure, measure_volume
-from cadgui.imaging.image import Image
+from cadgui.imaging.image import UNSTATED_MODALITIES, Image
 from cadgui.imaging.voxels import is_volume
 from cadgui.model.assessment import NEEDS_VALUES, Assessment, cannot_assess
 from cadgui.model.risk import assumed_prevalence, modality_caveat
@@ -211,13 +211,26 @@ def _image_result(outline: Outline | None, image: Image, models: CandidateModels
     is_breast |= result.prevalence is not None and not (outline and outline.overruled)
     if result.assessment is _UNKNOWN_MODALITY:
         result = replace(result, model="", model_source="")
-    result = replace(result, notes=frame.notes, is_breast=is_breast)
+    result = replace(
+        result, notes=frame.notes, is_breast=is_breast, modality=_modality(frame, result)
+    )
     if not outline or mask is None:
         return result
     result = replace(result, caveats=(*result.caveats, *_slices_caveat(result, outline)))
     if outline.other_slices and whole is not None:
         return _measured(result, outline, image, whole)
     return _measured(result, outline, frame, mask)
+
+
+def _modality(frame: Image, result: Result) -> str:
+    from cadgui.segment.modality import modality_of
+
+    is_refused = result.assessment and not result.accepted
+    if frame.modality in UNSTATED_MODALITIES and result.model_source and not is_refused:
+        trained_on = open_model(result.model_source).card.modalities
+        if len(trained_on) == 1:
+            return trained_on[0]
+    return modality_of(frame)
 
 
 def _suits_volume(recipe: Recipe, image: Image, outline: Outline | None) -> bool:

@@ -229,6 +229,8 @@ class Result:
     """What was assumed in choosing the model."""
     is_breast: bool = False
     """Whether the image is known to be of a breast."""
+    modality: str = ""
+    """As the file states it, or else as the model's card does, or else as the picture looks."""
     prevalence: float | None = None
     """The share of cancers that its probability assumes, if that is given in risk bands."""
 

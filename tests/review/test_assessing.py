@@ -52,6 +52,15 @@ def test_the_first_model_that_suits_is_asked(result_of, tmp_path):
     assert result_of(IMAGE.replace(modality="MG"), preferred=models).model == "for MG"
 
 
+def test_the_modality_is_the_files_or_else_the_models_or_else_the_looks(result_of, tmp_path):
+    own = write_model(tmp_path / "own.cadmodel", name="own", modalities=("MG",))
+    misnamed = write_model(tmp_path / "misnamed.cadmodel", name="not for mammograms")
+    overruled = replace(LESION, overruled=True)
+    assert result_of(IMAGE.replace(modality="MG"), lesion=None).modality == "MG"
+    assert result_of(IMAGE, overruled, model=str(own)).modality == "MG"
+    assert result_of(IMAGE, overruled, model=str(misnamed)).modality == "US"
+
+
 def test_a_picture_that_is_not_ultrasound_gets_the_reason_and_no_verdict(result_of):
     smooth = Image(cv2.GaussianBlur(PHANTOM.pixels, (0, 0), 8))
     result = result_of(smooth)

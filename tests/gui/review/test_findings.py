@@ -13,6 +13,7 @@ from cadgui.review.reading_study.protocol import Assignment
 from cadgui.workflows.phantoms import ultrasound_phantom
 from tests.archives import write_views
 from tests.gui.mouse import LEFT, drag, press, spot
+from tests.readings import write_model
 
 
 @pytest.fixture
@@ -31,6 +32,19 @@ def study(reader, tmp_path):
 def around(mask):
     x0, y0, x1, y1 = bounding_box(mask)
     return (x0 - 4, y0 - 4), (x1 + 4, y1 + 4)
+
+
+def test_a_bare_pictures_terms_follow_the_models_card_and_not_its_name(reader, tmp_path, lesions):
+    reader.drop(tmp_path / "scans")
+    reader.box(lesions[0])
+    reader.press("Return")
+    density = reader.page.panel.finding.choices["density"]
+    for name, modality in (("not for mammograms", "US"), ("own", "MG")):
+        model = write_model(tmp_path / f"{name}.cadmodel", name=name, modalities=(modality,))
+        reader.session.assessor.choose_model(str(model))
+        reader.wait()
+        assert reader.current.lesion.result.model == name
+        assert (density.count() > 1) == (modality == "MG")
 
 
 def test_a_finding_is_recorded_by_keyboard_and_undone(study, mask):

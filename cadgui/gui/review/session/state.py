@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
-from cadgui.imaging.image import Image
+from cadgui.imaging.image import UNSTATED_MODALITIES, Image
 from cadgui.imaging.roi import Box, Roi
 from cadgui.imaging.voxels import is_volume, voxel_size
 from cadgui.review.assessing import CandidateModels
@@ -113,8 +113,9 @@ class CurrentCase:
     @property
     def lexicon(self) -> str:
         """The modality whose terms describe a finding on it. Most bare pictures are ultrasound."""
-        result = self.lesion.result
-        return self.case.modality or ("MG" if result and "mammo" in result.model else "US")
+        results = (it.result for it in (self.lesion, *self.review.lesions))
+        found = (*(it.modality for it in results if it), self.case.modality)
+        return next((it for it in found if it not in UNSTATED_MODALITIES), "US")
 
     @property
     def takes_finding(self) -> bool:
