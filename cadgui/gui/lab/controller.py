@@ -85,7 +85,7 @@ class LabController(PlanController):
         return idle and bool(self.study and self.study.results.best)
 
     def can_save_arm(self) -> bool:
-        return self.can_export() and bool(self.study and self.study.is_complete(self.study.chosen))
+        return self.can_export() and bool(self.study and not self.study.why_no_model)
 
     # The data and the plan.
 

@@ -15,6 +15,7 @@ from cadgui.data.cases import CaseList
 from cadgui.data.roles import NAMED_ROLES, Roles
 from cadgui.data.tables import FeatureTable
 from cadgui.features.recipes import AUTO
+from cadgui.learn.frozen import NOT_STORABLE
 from cadgui.progress import Progress
 from cadgui.search.driver import Step
 from cadgui.study.cautions import data_cautions, design_cautions
@@ -24,6 +25,7 @@ from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
 from cadgui.study.results import STAGES, ArmResult, StudyResults
 from cadgui.study.statistics.curves import Convergence, convergence
+from cadgui.study.storage import Checkpoints
 
 FoldKey = tuple[int, int]
 """(repeat, fold)"""
@@ -187,6 +189,20 @@ class LiveStudy:
 
     def is_complete(self, arm: str) -> bool:
         return arm in self.arms and self.arms[arm].complete
+
+    @property
+    def why_no_model(self) -> str:
+        """Why the arm in focus gives no model file; empty if it gives one."""
+        arm, results = self.chosen_result, self.results
+        if not (arm and arm.complete):
+            return "This arm has not finished."
+        if not arm.is_storable:
+            return NOT_STORABLE
+        if arm.arm.own_methods:
+            checkpoints = Checkpoints(results.folder, results.plan, results.dataset)
+            if not checkpoints.own_model(arm.arm).exists():
+                return "This arm's model needs your own code. Run the study to its end."
+        return ""
 
     def searches(self, arm: str, stage: str) -> dict[FoldKey, list[Step]]:
         return self._searches[arm, stage]

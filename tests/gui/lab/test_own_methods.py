@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from cadgui.gui import pickers
+from cadgui.gui.lab.results.leaderboard import Leaderboard
 from cadgui.gui.lab.setup.arms import ArmDialog
 from cadgui.gui.widgets.forms import FormDialog
 from cadgui.learn.arms import Arm
@@ -20,6 +21,10 @@ def helper(x):
 def walk(search, size, *, walkers: int = 10):
     while True:
         yield search.rng.random((walkers, size))
+"""
+BAYES = """\
+from sklearn.naive_bayes import BernoulliNB
+bayes = BernoulliNB()
 """
 
 
@@ -63,6 +68,18 @@ def test_a_method_from_a_file_is_set_up_run_and_followed_as_it_is_edited(user, t
     file.write_text(WALK + "# Edited.")
     user.wait(user.lab.can_run)
     assert user.run_to_the_end().folder != folder
+
+
+def test_an_arm_that_gives_no_model_file_cannot_be_used_in_review(user, table, file):
+    file.write_text(BAYES)
+    user.open(table())
+    user.lab.edit_plan(arms=[Arm(), Arm(classifier=f"{file}:bayes")], folds=2)
+    usable, unusable = user.run_to_the_end().arms
+    use = user.page.findChild(Leaderboard).use_button
+    user.lab.pick_arm(unusable.name)
+    assert not use.isEnabled() and "no model file" in use.toolTip()
+    user.lab.pick_arm(usable.name)
+    assert use.isEnabled() and not use.toolTip()
 
 
 def test_a_stored_study_runs_its_code_only_once_the_user_agrees(user, table, file, tmp_path):

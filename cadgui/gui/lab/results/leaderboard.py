@@ -89,6 +89,7 @@ class Leaderboard(StudyView):
 
     def _on_status_changed(self) -> None:
         self.use_button.setEnabled(self.lab.can_save_arm())
+        set_tooltip(self.use_button, self.lab.study.why_no_model if self.lab.study else "")
         if self.lab.study and self.lab.study.chosen != self.table.current:
             self.refresh_soon()
 
