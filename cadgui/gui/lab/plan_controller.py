@@ -48,6 +48,10 @@ class PlanController(QObject):
         self._pilot_timer = QTimer(self, singleShot=True, interval=_PILOT_DELAY_MS)
         self._pilot_timer.timeout.connect(self._start_pilot)
 
+    @property
+    def finished(self) -> bool:
+        raise NotImplementedError
+
     def can_run(self) -> bool:
         raise NotImplementedError
 

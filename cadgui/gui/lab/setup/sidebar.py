@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QProgressBar, QPushButton
 
 from cadgui.gui.lab.controller import LabController
@@ -108,6 +109,7 @@ class RunBar(PlanView):
             control.setVisible(shown)
             control.setEnabled(enabled)
         self.run_button.setText(title)
+        self.run_button.setIcon(QIcon() if lab.finished else theme.icon("play", "on_accent"))
         self.pause_button.setText("Continue" if paused else "Pause")
         self.pause_button.setIcon(theme.icon("play" if paused else "pause"))
         self.status.setText("Paused." if paused else text)
