@@ -134,10 +134,14 @@ def test_the_scores_view_shows_the_tables_that_it_exports(
     qtbot.waitUntil(view.export.isEnabled, timeout=200_000)
     assert [row[0] for row in view.views["ROC curves"].legend.texts()] == ["Everyone", "A", "B"]
     QTest.mouseClick(view.export, LEFT)
-    qtbot.waitUntil(lambda: not view.runner.busy, timeout=200_000)
+    reader.wait()
+    assert str(out / "readings") in view.banner.text()
     exported = [f"{float(it['sensitivity']):.3f}" for it in rows_of(out / "readings/accuracy.csv")]
     assert [row[4][:5] for row in view.views["Accuracy"].tables[0].texts()] == exported
+    QTest.mouseClick(view.export, LEFT)
     view.close()
+    reader.wait()
+    assert len(list(out.glob("readings*/accuracy.csv"))) == 2 and str(out) in reader.message
 
 
 def test_both_views_are_read_unaided_before_either_shows_the_model(reader, tmp_path):

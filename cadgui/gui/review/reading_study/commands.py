@@ -28,7 +28,7 @@ def study_commands(session: Session, badge: ReaderBadge, page: QWidget) -> list[
         if assignment and not is_finished(cases, assignment):
             session.warn("The scores show the truth. Finish this study, or open another workspace.")
         else:
-            ScoresDialog(page).show()
+            ScoresDialog(session, page).show()
 
     return [
         Command("readers.name", _MENU, "Reader's name…", badge.ask_for_name),

@@ -14,6 +14,8 @@ from cadgui.guard import fresh_folder
 from cadgui.gui import pickers
 from cadgui.gui.jobs import JobRunner
 from cadgui.gui.review.reading_study.score_views import ReaderCurves, ScoreTableView
+from cadgui.gui.review.session.queue import QueuedJob
+from cadgui.gui.review.session.session import Session
 from cadgui.gui.widgets import STRETCH, Banner, EmptyState, Label, button, column, framed, row
 from cadgui.gui.widgets.forms import Choice, TextField
 from cadgui.progress import ProgressCallback
@@ -31,8 +33,9 @@ _WHAT_TO_ADD = (
 
 
 class ScoresDialog(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
+        self._session = session
         self.setWindowTitle("Score readers")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAcceptDrops(True)
@@ -157,8 +160,11 @@ class ScoresDialog(QDialog):
 
     def _export(self) -> None:
         if self.scores and (place := pickers.folder("Export into a new folder here")):
-            work = partial(_export, self.scores, place)
-            self.runner.start(work, self.banner.tell, self.banner.fail, self._on_progress)
+            # The session runs it, so that neither closing the dialog nor new scores end it.
+            session, work = self._session, partial(_export, self.scores, place)
+            session.message.connect(self.banner.tell, Qt.ConnectionType.UniqueConnection)
+            session.tell("Exporting…")
+            session.exports.add(QueuedJob("Exporting", work, session.tell))
 
 
 def _score(
