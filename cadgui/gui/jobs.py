@@ -50,10 +50,14 @@ class JobRunner(QObject):
 
     changed = Signal()
     """`busy` has changed."""
+    failed = Signal(str)
+    """With the message that `on_failed` is about to get."""
     _ended = Signal(object)
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, writes: bool = False) -> None:
+        """The window waits, before it closes, for a runner that `writes` the user's results."""
         super().__init__(parent)
+        self.writes = writes
         self._job: _Job | None = None
         self._threads: list[threading.Thread] = []
         self._timer = QTimer(self, interval=EVENT_INTERVAL_MS)
@@ -140,6 +144,12 @@ class JobRunner(QObject):
         if isinstance(job.error, Cancelled):
             on_cancelled()
         elif job.error:
-            on_failed(explain(job.error))
+            self.failed.emit(message := explain(job.error))
+            on_failed(message)
         else:
             on_done(job.result)
+
+
+def writing_runners(parent: QObject) -> list[JobRunner]:
+    """Return the runners below `parent` that are writing the user's results now."""
+    return [it for it in parent.findChildren(JobRunner) if it.writes and it.busy]

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedWidget, QTabBar
 
 from cadgui.formats import table_stem
 from cadgui.gui.actions import Command, Keys, fill_menu_bar
+from cadgui.gui.closing import ClosingDialog
+from cadgui.gui.jobs import writing_runners
 from cadgui.gui.pickers import is_saved_work
 from cadgui.gui.review.page import ReviewPage
 from cadgui.gui.settings import settings
@@ -34,6 +36,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("cadgui")
         self.setAcceptDrops(True)
         self._lab_data = lab_data
+        self._abandons_writing = False
         self._commands: dict[int, list[Command]] = {}
         self.pages = QStackedWidget()
         self.review = ReviewPage(workspace)
@@ -103,11 +106,21 @@ class MainWindow(QMainWindow):
             self.tabs.setCurrentIndex(REVIEW)
             event.ignore()
             return
+        if writing_runners(self) and not self._abandons_writing:
+            if not any(it.isVisible() for it in self.findChildren(ClosingDialog)):
+                ClosingDialog(self, self.review.session.message, self._close_without_waiting)
+            event.ignore()
+            return
         settings().setValue("geometry", self.saveGeometry())
         self.hide()  # Jobs may take a moment to reach a place where they can stop.
         self.review.shut_down()
         if self.pages.count() > LAB:
             self.lab.shut_down()
+
+    def _close_without_waiting(self) -> None:
+        self._abandons_writing = True
+        self.close()
+        self._abandons_writing = False
 
     def _fit_the_screen(self) -> None:
         """The frame's size is unknown until the window shows, so generous room is left."""

@@ -43,7 +43,7 @@ class PlanController(QObject):
         self.problem = ""
         """Why the last run failed."""
         self._data_job, self._run_job, self._pilot_job = (JobRunner(self) for _ in range(3))
-        self._export_job = JobRunner(self)
+        self._export_job = JobRunner(self, writes=True)
         self._export_job.changed.connect(self.status_changed)
         self._pilot_timer = QTimer(self, singleShot=True, interval=_PILOT_DELAY_MS)
         self._pilot_timer.timeout.connect(self._start_pilot)

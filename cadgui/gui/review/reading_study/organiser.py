@@ -44,7 +44,7 @@ class _StudyDialog(FormDialog):
         self, title: str, text: str, rows: list[FormRow], action: str, parent: QWidget
     ) -> None:
         super().__init__(title, text, rows, action, check=self._check_fields, parent=parent)
-        self._runner = JobRunner(self)
+        self._runner = JobRunner(self, writes=True)
         self.finished.connect(self._runner.drop)
 
     def _names(self) -> tuple[str, ...]:

@@ -83,8 +83,8 @@ class SessionCore(QObject):
         self.waiting: list[Callable[[], object]] = []
         """What the reader has asked for since accepting an outline that is not ready."""
         self.is_drawing = is_drawing
-        self.imports, self.batch, self.exports = (JobQueue(self, self.fail) for _ in range(3))
-        self.retrievals, self.deliveries = JobQueue(self, self.fail), JobQueue(self, self.fail)
+        self.imports, self.batch, self.retrievals = (JobQueue(self, self.fail) for _ in range(3))
+        self.exports, self.deliveries = (JobQueue(self, self.fail, writes=True) for _ in range(2))
         self.opener, self.outliner, self.searcher = (JobRunner(self) for _ in range(3))
 
     def tell(self, text: str) -> None:

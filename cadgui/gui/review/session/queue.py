@@ -27,13 +27,15 @@ class JobQueue(QObject):
     progressed = Signal(object)
     """With a `Progress`, or with None when there is nothing to show."""
 
-    def __init__(self, parent: QObject, on_failed: Callable[[str], object]) -> None:
+    def __init__(
+        self, parent: QObject, on_failed: Callable[[str], object], writes: bool = False
+    ) -> None:
         super().__init__(parent)
         self.jobs: deque[QueuedJob] = deque()
         self._on_failed = on_failed
         self._items: deque[object] = deque()
         self._ending: Callable[[], object] | None = None
-        self._runner, self._timer = JobRunner(self), QTimer(self, interval=_PAUSE_MS)
+        self._runner, self._timer = JobRunner(self, writes), QTimer(self, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._deliver)
 
     def add(self, job: QueuedJob) -> None:

@@ -65,6 +65,9 @@ class Session(SessionCore):
         """Second-reader mode carries over, because only the reader may end it."""
         if path.resolve() == self.workspace.path.resolve() or not self.save_unfinished_work():
             return
+        if self.exports.jobs or self.deliveries.jobs:
+            self.warn("Results are still being saved or sent. Try again when that has finished.")
+            return
         try:
             with ExitStack() as opened:
                 workspace = opened.enter_context(closing(Workspace(path)))
