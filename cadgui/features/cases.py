@@ -19,16 +19,16 @@ from cadgui.segment.regions import REGIONS
 _CASES_LOOKED_AT = 15
 
 
-def load_for(case: Case, recipe: Recipe | None) -> OutlinedImage:
+def load_for(case: Case, recipe: Recipe | None, image: Image | None = None) -> OutlinedImage:
     """The outlined case. Of several labels in its mask, a pyradiomics file takes its `label`."""
     if recipe and recipe.pyradiomics and case.mask and not case.region:
         label = recipe.pyradiomics.setting.label
         try:
-            return load_outlined(replace(case, region=str(label)))
+            return load_outlined(replace(case, region=str(label)), image)
         except InputError:
             if label != 1:  # The default also stands for a mask's only region, such as 255.
                 raise
-    return load_outlined(case, volume=bool(recipe and recipe.is_3d))
+    return load_outlined(case, image, volume=bool(recipe and recipe.is_3d))
 
 
 def measured_part(loaded: OutlinedImage, recipe: Recipe | None) -> tuple[Image, Mask | None]:

@@ -1,6 +1,5 @@
 """Assessing a batch of cases with one model."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from cadgui.data.batch import BatchSummary, CaseStatus, case_files, each_case
@@ -38,9 +37,12 @@ def diagnose(
     source = read_data(data, model.covariates.within(Roles(table=table)), report, model.selected)
     cases = source.cases if isinstance(source, CaseList) else []
     guard_file(out, _ASSESSMENTS, [data, table, *case_files(cases)])
-    assessed = list(zip(source.names, assess_all(source, model, report), strict=True))
-
-    lesions = _lesion_columns(cases, [a for _, a in assessed], model)
+    if isinstance(source, FeatureTable):
+        assessments, lesions = _assess_rows(source, model), {}
+    else:
+        assessments, dates = _assess_cases(cases, model, report)
+        lesions = _lesion_columns(cases, dates, assessments, model)
+    assessed = list(zip(source.names, assessments, strict=True))
     with noticing_edits(out):
         write_csv(
             out,
@@ -64,12 +66,14 @@ def _risk(assessment: Assessment, model: Model) -> str:
 
 
 def _lesion_columns(
-    cases: list[Case], assessments: list[Assessment], model: Model
+    cases: list[Case], dates: list[str], assessments: list[Assessment], model: Model
 ) -> dict[int, dict[str, object]]:
     """By row, the combined assessment of its lesion. Nothing unless some lesion has two views."""
     lesions: dict[object, list[int]] = {}
-    for row, case in enumerate(cases):
-        lesions.setdefault((case.lesion, _visit(case)) if case.lesion else row, []).append(row)
+    for row, (case, date) in enumerate(zip(cases, dates, strict=True)):
+        # A prior is no view of today's lesion.
+        visit = frozenset(visit_of(other_values(case), date).items()) if case.lesion else row
+        lesions.setdefault((case.lesion, visit), []).append(row)
     columns: dict[int, dict[str, object]] = {}
     for rows in lesions.values() if len(lesions) < len(cases) else ():
         views = [assessments[row] for row in rows if assessments[row].status == "ok"]
@@ -85,43 +89,47 @@ def _lesion_columns(
     return columns
 
 
-def _visit(case: Case) -> frozenset[tuple[str, str]]:
-    """A prior is no view of today's lesion."""
-    date = ""
-    with suppress(InputError):  # Its own row gives the reason.
-        date = load_image(case).header.date
-    return frozenset(visit_of(other_values(case), date).items())
-
-
 def assess_all(
     source: CaseList | FeatureTable, model: Model, report: ProgressCallback
 ) -> list[Assessment]:
     """`source` was read with the roles of the model's covariates."""
     if isinstance(source, FeatureTable):
-        source = source.including(model.selected)
-        cells = {c.name: column_text(source, c.name) for c in model.covariates.asked}
-        clinical = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
-        assessments = model.assess_table(
-            tuple(source.feature_names), source.values, clinical=clinical
-        )
-        # An extracted table has there what `diagnose` would have said of the row's image.
-        notes = (model.recipe and source.unused.get("reason")) or [""] * len(assessments)
-        return [
-            cannot_assess(problem) if problem else _with_note(assessment, note)
-            for assessment, problem, note in zip(assessments, source.problems, notes, strict=True)
-        ]
+        return _assess_rows(source, model)
+    return _assess_cases(source.cases, model, report)[0]
+
+
+def _assess_rows(table: FeatureTable, model: Model) -> list[Assessment]:
+    table = table.including(model.selected)
+    cells = {c.name: column_text(table, c.name) for c in model.covariates.asked}
+    clinical = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+    assessments = model.assess_table(tuple(table.feature_names), table.values, clinical=clinical)
+    # An extracted table has there what `diagnose` would have said of the row's image.
+    notes = (model.recipe and table.unused.get("reason")) or [""] * len(assessments)
+    return [
+        cannot_assess(problem) if problem else _with_note(assessment, note)
+        for assessment, problem, note in zip(assessments, table.problems, notes, strict=True)
+    ]
+
+
+def _assess_cases(
+    cases: list[Case], model: Model, report: ProgressCallback
+) -> tuple[list[Assessment], list[str]]:
+    """Each case's assessment, and its image's date, which is empty for an unreadable one."""
+    dates: dict[Case, str] = {}
 
     def assess(case: Case) -> Assessment:
-        return model.diagnose(
-            *measured_part(load_for(case, model.recipe), model.recipe), clinical=case.columns
-        )
+        image = load_image(case)
+        dates[case] = image.header.date
+        loaded = load_for(case, model.recipe, image)
+        return model.diagnose(*measured_part(loaded, model.recipe), clinical=case.columns)
 
-    return [
+    assessments = [
         Assessment.model_validate(CaseStatus.of("", each).columns)
         if isinstance(each, InputError)
         else each
-        for each in each_case(assess, source.cases, "Assessing", report)
+        for each in each_case(assess, cases, "Assessing", report)
     ]
+    return assessments, [dates.get(case, "") for case in cases]
 
 
 def _with_note(assessment: Assessment, note: str) -> Assessment:

@@ -93,3 +93,16 @@ def test_diagnose_keeps_a_prior_out_of_todays_combined_assessment(tmp_path):
         prior, *today = csv.DictReader(file)
     assert [row["lesion_views"] for row in (prior, *today)] == ["1", "2", "2"]
     assert float(prior["lesion_p_malignant"]) == pytest.approx(float(prior["p_malignant"]))
+
+
+def test_a_files_date_tells_a_prior_though_its_row_fails_and_a_candidates_id_does_not(tmp_path):
+    rows = ["image,frame,lesion,candidate_id"]
+    for number, year in enumerate(["2020", "2024", "2024"]):
+        write_series(tmp_path / str(number), 2, StudyDate=f"{year}0101")
+        rows.append(f"{number},{9 * (number == 2)},x,{number}")
+    (tmp_path / "m.csv").write_text("\n".join(rows))
+    diagnose(tmp_path / "m.csv", load_model("demo"), tmp_path / "out.csv")
+    assert "lesion_views" in (tmp_path / "out.csv").read_text()
+    (tmp_path / "m.csv").write_text("\n".join(rows[:3]))
+    diagnose(tmp_path / "m.csv", load_model("demo"), tmp_path / "out.csv")
+    assert "lesion_views" not in (tmp_path / "out.csv").read_text()
