@@ -6,13 +6,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
-import tomli_w
 from pydantic import Field, ValidationError
 
 from cadgui.data.roles import Roles
 from cadgui.errors import InputError
 from cadgui.features.recipes import AUTO, is_recipe_file
-from cadgui.files import replacing
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.learn.catalogue import SELECTORS, TUNERS
 from cadgui.learn.classifiers.registry import CLASSIFIERS
@@ -20,6 +18,7 @@ from cadgui.model.card import Record
 from cadgui.model.predictor import Decision
 from cadgui.paths import RESOURCES, resource_names
 from cadgui.phrases import in_words
+from cadgui.study.toml_files import write_toml
 from cadgui.versions import check_format
 
 FORMAT = 1
@@ -149,14 +148,24 @@ def read_plan(path: Path) -> StudyPlan:
     return StudyPlan.from_fields(fields, path.parent).with_paths(path.parent.joinpath)
 
 
+def holds_plan(path: Path, plan: StudyPlan) -> bool:
+    """Whether the file means this plan, however it is written."""
+    try:
+        return read_plan(path).with_paths(Path.resolve) == plan.with_paths(Path.resolve)
+    except InputError:
+        return False
+
+
 def write_plan(plan: StudyPlan, path: Path) -> None:
+    """A file that already holds the plan stays as it was typed."""
+    if holds_plan(path, plan):
+        return
     fields = plan.model_dump(mode="json", exclude_none=True)
     fields["roles"], *fields["arms"] = [
         {key: value for key, value in part.items() if value not in ({}, [])}
         for part in (fields["roles"], *fields["arms"])
     ]
-    with replacing(path) as draft:
-        draft.write_text(tomli_w.dumps(fields), encoding="utf-8")
+    write_toml(path, fields)
 
 
 def preset_names() -> list[str]:

@@ -26,7 +26,7 @@ from cadgui.search.driver import Step
 from cadgui.study.dataset import Dataset, Description
 from cadgui.study.external import Validation
 from cadgui.study.folds import fit_seed, outer_folds
-from cadgui.study.plan import StudyPlan, read_plan, write_plan
+from cadgui.study.plan import StudyPlan, holds_plan, read_plan, write_plan
 from cadgui.study.results import FoldResult, StudyResults, summarise
 
 PLAN = "study.toml"
@@ -69,7 +69,7 @@ def joined_plan(
     folder: Path, earlier: StudyPlan, plan: StudyPlan, finished: Callable[[Arm], bool]
 ) -> StudyPlan:
     """Return `plan` with the `earlier` arms of `folder` too, or refuse its other settings."""
-    plan = plan.with_paths(Path.resolve)
+    earlier, plan = earlier.with_paths(Path.resolve), plan.with_paths(Path.resolve)
     if changes := earlier.changes_from(plan, FREE_TO_CHANGE):
         raise _different(folder, f"it has {'; '.join(changes)}")
     named = {arm.name: arm for arm in plan.arms}
@@ -135,7 +135,7 @@ def claim_folder(folder: Path, plan: StudyPlan, dataset: Dataset) -> StudyPlan:
         Checkpoints(folder, plan, dataset).load(arm, False)  # Refuses folds of other settings.
     if plan.recipe == AUTO and dataset.description.recipe:
         plan = plan.changed(recipe=dataset.description.recipe.name)
-    if not stored or read_plan(folder / PLAN) != plan:
+    if not stored or not holds_plan(folder / PLAN, plan):
         (folder / _WRITTEN_UP).unlink(missing_ok=True)
         write_plan(plan, folder / PLAN)
     # The same numbers may come with other names, such as pseudonyms, or another audit.

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import tomli_w
-
 from cadgui.errors import InputError
 from cadgui.files import replacing
 from cadgui.learn.arms import Arm
@@ -25,6 +23,7 @@ from cadgui.study.storage import (
     read_dataset,
     require_unused,
 )
+from cadgui.study.toml_files import write_toml
 from cadgui.versions import check_format
 
 FORMAT = 1
@@ -46,6 +45,11 @@ def is_benchmark(folder: Path) -> bool:
 
 def read_benchmark_plan(folder: Path) -> BenchmarkPlan:
     """The paths in its files are relative to the folder."""
+    sources = _read_sources(folder)
+    return BenchmarkPlan(settings=read_plan(folder / _SETTINGS), sources=sources)
+
+
+def _read_sources(folder: Path) -> tuple[DataSource, ...]:
     path = folder / DATA_LIST
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -55,10 +59,14 @@ def read_benchmark_plan(folder: Path) -> BenchmarkPlan:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} cannot be read as a benchmark's list of data sets.") from error
-    return BenchmarkPlan(
-        settings=read_plan(folder / _SETTINGS),
-        sources=tuple(s.model_copy(update={"path": (folder / s.path).resolve()}) for s in sources),
-    )
+    return tuple(s.model_copy(update={"path": (folder / s.path).resolve()}) for s in sources)
+
+
+def _holds_sources(folder: Path, sources: tuple[DataSource, ...]) -> bool:
+    try:
+        return _read_sources(folder) == sources
+    except InputError:
+        return False
 
 
 def check_benchmark_folder(folder: Path, plan: BenchmarkPlan) -> BenchmarkPlan:
@@ -96,9 +104,9 @@ def stored_dataset(folder: Path, name: str) -> Dataset | None:
 
 
 def write_benchmark_plan(folder: Path, plan: BenchmarkPlan) -> None:
-    sources = [each.model_dump(mode="json", exclude_defaults=True) for each in plan.sources]
-    with replacing(folder / DATA_LIST) as draft:
-        draft.write_text(tomli_w.dumps({"format": FORMAT, "data": sources}), encoding="utf-8")
+    if not _holds_sources(folder, plan.sources):
+        sources = [each.model_dump(mode="json", exclude_defaults=True) for each in plan.sources]
+        write_toml(folder / DATA_LIST, {"format": FORMAT, "data": sources})
     settings = plan.settings.changed(data=None, roles={}).with_paths(Path.resolve)
     write_plan(settings, folder / _SETTINGS)
     (folder / _STATE).unlink(missing_ok=True)
