@@ -25,7 +25,8 @@ from reportlab.platypus import (
 from cadgui import __version__
 from cadgui.arrays import Array
 from cadgui.files import replacing
-from cadgui.report.fonts import BOLD, REGULAR, markup
+from cadgui.report.bidi_paragraph import BidiParagraph
+from cadgui.report.fonts import BOLD, REGULAR, RIGHT_TO_LEFT, markup
 from cadgui.report.palette import ACCENT, INK, MUTED, PANEL, RULE, WARNING, WARNING_PANEL
 
 _MARGIN = 18 * mm
@@ -64,12 +65,16 @@ _STYLES = {
 }
 
 
-def text(words: str, style: str = "body") -> Paragraph:
+def text(words: str, style: str = "body") -> Flowable:
+    if RIGHT_TO_LEFT.search(words):
+        return BidiParagraph(words, _STYLES[style])
     return Paragraph(markup(words), _STYLES[style])
 
 
-def labelled(label: str, words: str, style: str = "body") -> Paragraph:
+def labelled(label: str, words: str, style: str = "body") -> Flowable:
     """A paragraph that begins in bold."""
+    if RIGHT_TO_LEFT.search(words):
+        return BidiParagraph(words, _STYLES[style], label)
     return Paragraph(f'<font name="{BOLD}">{markup(label)}</font> {markup(words)}', _STYLES[style])
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import Literal
 from xml.sax.saxutils import escape
 
 from arabic_reshaper import reshape
@@ -12,12 +13,14 @@ from bidi import get_display
 from matplotlib import get_data_path
 from matplotlib.font_manager import FontEntry, fontManager, get_font
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfbase.pdfmetrics import registerFont, stringWidth
 from reportlab.pdfbase.ttfonts import TTFError, TTFont
 
+Direction = Literal["L", "R"]
+"""Of a paragraph: from the left, or from the right."""
 REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
 _FAMILY = "DejaVu Sans"
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _BUILT_IN = Path(get_data_path(), "fonts", "ttf")
 
 _regular = TTFont(REGULAR, _BUILT_IN / f"{REGULAR}.ttf")
@@ -25,9 +28,15 @@ registerFont(_regular)
 registerFont(TTFont(BOLD, _BUILT_IN / f"{BOLD}.ttf"))
 
 
-def markup(text: str) -> str:
-    """What a reportlab paragraph needs to show `text` exactly."""
-    return "<br/>".join(map(_line, text.splitlines()))
+def markup(text: str, direction: Direction | None = None) -> str:
+    """What a reportlab paragraph needs to show `text` exactly. Right-to-left text must not wrap."""
+    return "<br/>".join(_line(line, direction) for line in text.splitlines())
+
+
+def printed_width(text: str, font: str, size: float) -> float:
+    """In points, of one line as `markup` sets it."""
+    runs = groupby(reshape(unicodedata.normalize("NFC", text)), _pdf_font)
+    return sum(stringWidth("".join(run), other or font, size) for other, run in runs)
 
 
 def families(text: str) -> list[str]:
@@ -36,10 +45,10 @@ def families(text: str) -> list[str]:
     return [_FAMILY, *sorted({font.name for font in others if font})]
 
 
-def _line(text: str) -> str:
+def _line(text: str, direction: Direction | None) -> str:
     text = unicodedata.normalize("NFC", text)
-    if _RIGHT_TO_LEFT.search(text):
-        text = str(get_display(reshape(text)))
+    if direction == "R" or RIGHT_TO_LEFT.search(text):
+        text = str(get_display(reshape(text), base_dir=direction))
     runs = ((font, escape("".join(run))) for font, run in groupby(text, _pdf_font))
     return "".join(f'<font name="{font}">{run}</font>' if font else run for font, run in runs)
 
