@@ -29,7 +29,7 @@ _MASK_FOLDER = re.compile(
     r"masks?|label(s|sTr|sTs)?|segmentations?|gt|ground[\W_]?truth|.+[\W_](masks|labels)", re.I
 )
 _MOST_CLASSES = 20
-_FEWEST_PATIENTS = 6
+FEWEST_PATIENTS = 6
 """Fewer subfolders are more likely sites or views."""
 
 
@@ -123,12 +123,12 @@ def with_labels(cases: list[Case], roles: Roles, folder: Path) -> CaseList:
             JoinKey("patient", ("patient",), _preferred(sources.values())),
         ]
         for level in outer, inner:
-            are_many = len(set(level)) >= _FEWEST_PATIENTS
+            are_many = len(set(level)) >= FEWEST_PATIENTS
             keys.append(JoinKey("folder", ("patient", "id") if are_many else ("patient",), level))
         joined = join_labels(roles.label_table, keys)
         labels, sources["the table of labels"] = joined.labels, joined.patients
         notes.append(joined.note)
-        are_patients = len(set(outer)) >= max(_FEWEST_PATIENTS, len(set(labels)) + 1)
+        are_patients = len(set(outer)) >= max(FEWEST_PATIENTS, len(set(labels)) + 1)
         are_patients |= joined.key.names is outer
     else:
         are_patients = len(set(outer)) > _MOST_CLASSES

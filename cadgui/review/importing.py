@@ -21,7 +21,7 @@ from cadgui.data.folder_manifests import (
     find_manifests,
     without_listed_masks,
 )
-from cadgui.data.folders import with_labels
+from cadgui.data.folders import FEWEST_PATIENTS, with_labels
 from cadgui.data.loading import OutlinedImage, image_files, load_image, load_regions
 from cadgui.data.manifests import other_values
 from cadgui.data.roles import Roles, order_classes
@@ -378,7 +378,9 @@ def _patients(
         paths = (it.files[0] if below[it.files[0].parent][1:] else it.path for it in below[root])
         cases = with_labels([Case(str(path), path) for path in paths], Roles(), root).cases
         named = [(it, case.patient) for it, case in zip(below[root], cases, strict=True)]
-        if _are_classes({name for it, name in named if name and not label(it)}):
+        # Outside a class, a few folders are sites or views, and must not share one report.
+        unlabelled = {name for it, name in named if name and not label(it)}
+        if 0 < len(unlabelled) < FEWEST_PATIENTS or _are_classes(unlabelled):
             continue
         for image, name in named:
             if name not in ("", label(image)) and not image.header.patient_id:

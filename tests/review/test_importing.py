@@ -234,3 +234,8 @@ def test_a_patients_folder_in_another_data_set_is_another_patient(tmp_path):
         (it.case for it in arrivals if it.case.patient == "p1"), key=lambda it: it.path
     )
     assert is_same_patient(first, second) and not is_same_patient(first, other)
+
+
+def test_a_few_folders_outside_any_class_are_not_patients(tmp_path):
+    write_outlined(tmp_path, ["2024/jan/a", "2024/jan/b", "2024/feb/c", "2024/mar/d"])
+    assert [it.case.patient for it in take(tmp_path)[0]] == [""] * 4
