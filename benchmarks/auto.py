@@ -16,8 +16,8 @@ from cadgui.learn.arms import Arm
 from cadgui.learn.catalogue import SELECTORS
 from cadgui.progress import silent
 from cadgui.study.cross_validation import MissingFolds
-from cadgui.study.dataset import prepare
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.study.results import pool_folds
 
 ROLES = {

@@ -19,8 +19,8 @@ from cadgui.arrays import Mask
 from cadgui.learn.classifiers.space import Space
 from cadgui.learn.scorer import SubsetScorer
 from cadgui.learn.task import TrainingSet
-from cadgui.study.dataset import prepare
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 
 LEARNERS = 20
 """Both sides' times grow in step with the trees."""

@@ -21,16 +21,10 @@ from cadgui.phrases import counted, joined
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.checks import audit
 from cadgui.study.cautions import summarise_warnings
-from cadgui.study.dataset import (
-    NO_LABEL,
-    CaseWarning,
-    LeftOut,
-    data_name,
-    last_changed,
-    require_labels,
-)
+from cadgui.study.dataset import NO_LABEL, CaseWarning, LeftOut, data_name, last_changed
 from cadgui.study.export import write_validation_tables
 from cadgui.study.external import ScoredCase, Validation, predictions_of
+from cadgui.study.preparing import require_labels
 from cadgui.study.results import StudyResults
 from cadgui.study.statistics.intervals import estimates
 from cadgui.study.statistics.metrics import Predictions

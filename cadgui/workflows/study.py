@@ -24,13 +24,14 @@ from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.arm_inputs import ArmInputs
 from cadgui.study.cautions import arm_cautions, data_cautions
 from cadgui.study.cross_validation import MissingFolds, adopt_folds
-from cadgui.study.dataset import Dataset, prepare
+from cadgui.study.dataset import Dataset
 from cadgui.study.events import Started
 from cadgui.study.export import TABLE_FILES, write_tables
 from cadgui.study.external import Validation
 from cadgui.study.folds import outer_folds
 from cadgui.study.parallel import start_workers
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.study.results import MODEL_FILE, ArmResult, StudyResults
 from cadgui.study.storage import (
     PLAN,

@@ -12,8 +12,9 @@ from cadgui.data.loading import load_case
 from cadgui.data.sources import read_data
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.segment.pieces import otsu_threshold
-from cadgui.study.dataset import Dataset, prepare
+from cadgui.study.dataset import Dataset
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from models.training.publishing import figures, held_out, only, publish
 
 CREDIT = (

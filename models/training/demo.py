@@ -9,8 +9,8 @@ import numpy as np
 from cadgui.features.extraction import extract
 from cadgui.learn.arms import Arm
 from cadgui.segment.outline import outline
-from cadgui.study.dataset import prepare
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 from models.training.examples.gestures import loose_box
 from models.training.examples.scans import read_manifest

@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cadgui.learn.arms import Arm
-from cadgui.study.dataset import prepare
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.workflows.demo import prepare_demo
 from models.training.publishing import held_out, publish
 

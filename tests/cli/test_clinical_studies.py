@@ -11,8 +11,8 @@ import cadgui
 from cadgui.files import write_csv
 from cadgui.study.arm_inputs import ArmInputs
 from cadgui.study.cross_validation import MissingFolds
-from cadgui.study.dataset import prepare
 from cadgui.study.importance import importances
+from cadgui.study.preparing import prepare
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 
 QUICK = ("--select", "none", "--classifier", "logistic", "--folds", 3, "--jobs", 1)

@@ -10,8 +10,8 @@ from cadgui.data.roles import Roles
 from cadgui.files import write_csv
 from cadgui.imaging.reading import read_image
 from cadgui.model.storage import load_model
-from cadgui.study.dataset import prepare
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.study.storage import check_folder, claim_folder
 from cadgui.workflows.diagnose import diagnose
 from cadgui.workflows.extract import extract_table

@@ -22,9 +22,10 @@ from cadgui.model.shipped import SUFFIX
 from cadgui.model.storage import load_model
 from cadgui.own.method import OwnMethod
 from cadgui.progress import ProgressCallback
-from cadgui.study.dataset import Dataset, prepare
+from cadgui.study.dataset import Dataset
 from cadgui.study.external import Validation
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.study.results import StudyResults
 from cadgui.study.storage import check_folder
 from cadgui.workflows.study import IS_MODEL, save_arm

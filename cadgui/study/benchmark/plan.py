@@ -14,9 +14,10 @@ from cadgui.formats import errors_about, identify, table_stem
 from cadgui.imaging.scanning import natural_order
 from cadgui.model.card import Record
 from cadgui.progress import ProgressCallback, silent
-from cadgui.study.dataset import Dataset, data_name, prepare
+from cadgui.study.dataset import Dataset, data_name
 from cadgui.study.folds import outer_folds
 from cadgui.study.plan import StudyPlan
+from cadgui.study.preparing import prepare
 from cadgui.study.storage import PLAN
 
 DATA_LIST = "benchmark.toml"

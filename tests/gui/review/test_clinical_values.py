@@ -9,8 +9,8 @@ from cadgui.learn.arms import Arm
 from cadgui.model.storage import save_model
 from cadgui.progress import silent
 from cadgui.review.exports import export_masks
-from cadgui.study.dataset import prepare
 from cadgui.study.final_model import build_model
+from cadgui.study.preparing import prepare
 from cadgui.workflows.diagnose import assess_all
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 from tests.datasets import quick_plan
