@@ -32,6 +32,8 @@ from cadgui.report.palette import ACCENT, INK, MUTED, PANEL, RULE, WARNING, WARN
 _MARGIN = 18 * mm
 WIDTH = A4[0] - 2 * _MARGIN
 _LONGEST_BLOCK = 12
+_LONG_CELL = 200
+"""Characters. Centred beside such a cell, a row that spans pages is followed by empty ones."""
 _ALL = ((0, 0), (-1, -1))
 
 rl_config.useA85 = False  # Spelling pictures out in ASCII takes longer than all the rest.
@@ -144,6 +146,7 @@ def table(
     `groups` are headings that share those columns equally. `blocks` are the lengths of runs of
     rows, each of which stays on one page, with no rule inside it.
     """
+    rows = list(rows)
     kinds = ["number" if column in numbers else "cell" for column in range(len(shares))]
     cells = [
         [text(c, kind) if isinstance(c, str) else c for c, kind in zip(row, kinds, strict=True)]
@@ -151,6 +154,9 @@ def table(
     ]
     style = [("VALIGN", *_ALL, "MIDDLE"), *_padding(2, 1.5 if blocks else 2.5)]
     top = end = bool(header) + bool(groups)
+    for at, row in enumerate(rows, top):
+        if any(isinstance(cell, str) and len(cell) > _LONG_CELL for cell in row):
+            style.append(("VALIGN", (0, at), (-1, at), "TOP"))
     for length in blocks or [1] * len(cells):
         start, end = end, end + length
         style.append(("LINEBELOW", (0, end - 1), (-1, end - 1), 0.4, RULE))

@@ -3,7 +3,7 @@ import re
 import pytest
 from pypdf import PdfReader
 
-from cadgui.report.document import labelled, notice, text, write_pdf
+from cadgui.report.document import labelled, notice, table, text, write_pdf
 from cadgui.report.fonts import markup
 
 
@@ -41,3 +41,10 @@ def test_the_short_last_line_of_a_right_to_left_note_is_at_the_right(tmp_path):
         visitor_text=lambda words, cm, tm, *_: left.update({words.strip(): cm[4] + tm[4]})
     )
     assert next(x for words, x in left.items() if "7" in words) > 500 and left["English"] < 60
+
+
+def test_a_cell_that_spans_pages_leaves_no_empty_ones(tmp_path):
+    rows = [["a", "x"], ["b", "word " * 3000], ["c", "y"]]
+    write_pdf(tmp_path / "a.pdf", "", [table(["Name", "Reason"], rows, (1, 3))])
+    words = [page.extract_text().count("word") for page in PdfReader(tmp_path / "a.pdf").pages]
+    assert sum(words) == 3000 and all(words)
