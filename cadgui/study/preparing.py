@@ -15,7 +15,6 @@ from cadgui.errors import InputError
 from cadgui.features.families.registry import NETWORKS
 from cadgui.features.recipes import Recipe
 from cadgui.progress import Progress, ProgressCallback, silent
-from cadgui.study.case_features import CaseFeatures, extract_cases, feature_cache
 from cadgui.study.columns import (
     read_columns,
     size_in_table,
@@ -32,6 +31,7 @@ from cadgui.study.dataset import (
     data_name,
     last_changed,
 )
+from cadgui.study.measuring.cases import CaseFeatures, extract_cases, feature_cache
 from cadgui.study.plan import StudyPlan
 
 MOST_CLASSES = 20
@@ -172,7 +172,7 @@ def _retests(
 ) -> Array | None:
     if not (plan.icc and plan.data):
         return None
-    from cadgui.study.retests import measure_retests, second_outlines  # Brings in numba.
+    from cadgui.study.measuring.retests import measure_retests, second_outlines  # Brings in numba.
 
     cases: list[Case | None] = list(data.cases)
     if column := plan.roles.second_mask:

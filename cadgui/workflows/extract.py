@@ -10,7 +10,7 @@ from cadgui.features.glossary import describe
 from cadgui.files import write_csv
 from cadgui.guard import guard_file, header_of, noticing_edits
 from cadgui.progress import ProgressCallback, silent
-from cadgui.study.case_features import CaseFeatures, extract_cases
+from cadgui.study.measuring.cases import CaseFeatures, extract_cases
 
 
 def extract_table(

@@ -10,7 +10,7 @@ from cadgui.imaging.roi import Roi
 from cadgui.progress import silent
 from cadgui.segment.pieces import otsu_threshold
 from cadgui.segment.refine import NOT_REFINED, refine
-from cadgui.study.case_features import extract_cases
+from cadgui.study.measuring.cases import extract_cases
 from cadgui.workflows.segment import segment
 
 SHAPE = (100, 120)
