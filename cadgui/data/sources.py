@@ -9,7 +9,7 @@ from cadgui.column_names import plain_name
 from cadgui.data.cases import Case, CaseList
 from cadgui.data.clinical import with_named_columns
 from cadgui.data.columns import has_role, why_no_feature
-from cadgui.data.folders import read_folder, with_labels
+from cadgui.data.folders.reading import read_folder, with_labels
 from cadgui.data.manifests import has_spacing_column, read_manifest
 from cadgui.data.roles import Roles
 from cadgui.data.sheets import Sheet, read_sheet

@@ -100,6 +100,7 @@ def _corrected_case(known: StoredCase, again: StoredCase) -> StoredCase:
         view=again.view,
         label=chosen(known.label, again.label),
         patient=chosen(known.patient, again.patient),
+        folder_group=again.folder_group or known.folder_group,
         calibration=_calibration(known, again),
     )
     if case.calibration.modality != known.calibration.modality:

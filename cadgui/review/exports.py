@@ -146,9 +146,10 @@ def _asked_values(case: StoredCase, lesion: Lesion) -> dict[str, str]:
 
 
 def _patient(case: StoredCase, lesion: Lesion) -> str:
-    """Return the patient or else an alias, so that an image's lesions and views share a fold."""
+    """Return the patient, her folder or an alias, so that her lesions and views share a fold."""
     cases = sorted((case, *(view.case for view in lesion.other_views)), key=lambda it: it.id)
-    return next((it.patient for it in cases if it.patient), cases[0].alias)
+    names = [*(it.patient for it in cases), *(it.folder_group for it in cases), cases[0].alias]
+    return next(filter(None, names))
 
 
 def _labelled(review: CaseReview) -> CaseReview:

@@ -6,25 +6,24 @@ Each file is reported as `Imported` or `NotImported`, and whatever else was assu
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, count
+from itertools import count
 from pathlib import Path
 
 from cadgui.arrays import Mask
 from cadgui.data.cases import Case, CaseList
-from cadgui.data.folder_manifests import (
+from cadgui.data.folders.manifests import (
     Manifests,
     absolute,
     apply_manifests,
     find_manifests,
     without_listed_masks,
 )
-from cadgui.data.folders import FEWEST_PATIENTS, with_labels
+from cadgui.data.folders.names import read_folder_names
 from cadgui.data.loading import OutlinedImage, image_files, load_image, load_regions
 from cadgui.data.manifests import other_values
-from cadgui.data.roles import Roles, order_classes
 from cadgui.data.sources import read_data, read_found_manifest
 from cadgui.data.tables import FeatureTable
 from cadgui.errors import InputError
@@ -34,7 +33,6 @@ from cadgui.imaging.incomplete import incomplete_note
 from cadgui.imaging.roi import Roi
 from cadgui.imaging.scanning import Scan, ScannedImage, Skipped, bare_name, scan
 from cadgui.imaging.voxels import is_volume
-from cadgui.phrases import counted
 from cadgui.progress import Progress, ProgressCallback
 from cadgui.review.display import DisplayFrame
 from cadgui.review.editing import with_mask
@@ -76,7 +74,8 @@ def import_paths(
     found.skipped = [it for it in found.skipped if not _is_given_table(it, paths)]
     nearby, found = find_manifests(found, read_found_manifest)
     found = without_listed_masks(found, given | nearby)
-    applied, loose = apply_manifests(given | nearby, _scanned(found, paths))
+    classes, groups = read_folder_names(found.images, paths)
+    applied, loose = apply_manifests(given | nearby, _scanned(found, classes))
     images: _Images = {}
     manifests: dict[tuple[Path, ...], Path] = {}
     for table, manifest in applied.items():
@@ -91,8 +90,6 @@ def import_paths(
         images = {files: images[files] for files in images if files not in blinded}
     if labels := sorted({case.label for case in loose} - {""}):
         report(f"The folders' names ({', '.join(labels)}) were taken as labels, which stay hidden.")
-    if patients := {case.patient for case in loose} - {""}:
-        report(f"The folders' names were taken as {counted(len(patients), 'patient')}.")
     unused = [it for it in found.skipped if it.path not in described]
     # Only DICOM outlines can tell their image. Any other must be dropped with it, or on it.
     is_paired = len(images) <= 1
@@ -104,7 +101,7 @@ def import_paths(
     for item in unused:
         if item.path not in mask_files:
             report(NotImported(item.path.name, item.reason))
-    _import_images(images, mask_files, manifests, report)
+    _import_images(images, mask_files, manifests, groups, report)
     for path, reason in mask_files.items():
         if images or current is None:
             report(NotImported(path.name, reason))
@@ -113,7 +110,7 @@ def import_paths(
 
 
 def import_cases(cases: Sequence[Case], report: ProgressCallback) -> None:
-    _import_images(by_image(cases, report), {}, {}, report)
+    _import_images(by_image(cases, report), {}, {}, {}, report)
 
 
 def import_outlines(path: Path, review: CaseReview, report: ProgressCallback) -> None:
@@ -138,6 +135,7 @@ def _import_images(
     images: _Images,
     mask_files: dict[Path, str],
     manifests: dict[tuple[Path, ...], Path],
+    groups: dict[tuple[Path, ...], str],
     report: ProgressCallback,
 ) -> None:
     """Removes from `mask_files` the files that found their image."""
@@ -151,7 +149,8 @@ def _import_images(
             for row in rows:
                 keys.setdefault(row.lesion, set()).add(key_at_visit(row.lesion, case))
             rows = [replace(row, lesion=key_at_visit(row.lesion, case)) for row in rows]
-            case = replace(case, lesion="" if rows[1:] else rows[0].lesion)
+            lesion = "" if rows[1:] else rows[0].lesion
+            case = replace(case, lesion=lesion, folder_group=groups.get(files, ""))
             report(_outlined(case, image, rows, mask_files, report))
         except InputError as error:
             report(_refusal(rows[0].path, error))
@@ -246,8 +245,8 @@ def _stored(
     path = Path(os.path.commonpath(files))
     patient = row.patient or header.patient_id or header.patient_name
     name = (header.series if path.is_dir() else "") or bare_name(path) or path.name
-    if any(_tells(name, it.label) for it in rows):
-        name = ""  # The alias stands in.
+    if any(len(it.label) > 1 and it.label.casefold() in name.casefold() for it in rows):
+        name = ""  # It would give the label away, so the alias stands in.
     elif has_namesake and not (patient or row.label):
         name = f"{path.parent.name}/{name}"
     with errors_about(path):
@@ -333,71 +332,14 @@ def by_image(cases: Sequence[Case], report: ProgressCallback) -> _Images:
     return images
 
 
-def _scanned(found: Scan, paths: Sequence[Path]) -> list[Case]:
-    """Folders' names are labels where they evidently name classes, and are then shuffled out."""
-    siblings: dict[Path, set[str]] = {}
-    for folder in {folder for image in found.images for folder in image.path.parents[:2]}:
-        siblings.setdefault(folder.parent, set()).add(folder.name)
-    labelled = {parent for parent, names in siblings.items() if _are_classes(names - {""})}
-
-    def label(image: ScannedImage) -> str:
-        folders = image.path.parents[:2]  # Within its class, each patient may have a folder.
-        return next((it.name for it in folders if it.parent in labelled), "")
+def _scanned(found: Scan, labels: dict[tuple[Path, ...], str]) -> list[Case]:
+    """Images with a label are shuffled, so that their order does not tell it."""
 
     def place(image: ScannedImage) -> bytes:
-        return hashlib.sha256(os.fsencode(image.path)).digest() if label(image) else b""
+        return hashlib.sha256(os.fsencode(image.path)).digest() if labels[image.files] else b""
 
-    # The classes' folders may have been dropped themselves, or within a folder of data sets.
-    roots = [*(path for path in paths if path.parent not in labelled), *sorted(labelled)]
-    patients = _patients(found.images, roots, label)
     return [
-        Case(
-            "",
-            image.path,
-            mask,
-            label=label(image),
-            patient=patients.get(image.files, ""),
-            members=_members(image.files),
-        )
+        Case("", image.path, mask, label=labels[image.files], members=_members(image.files))
         for image in sorted(found.images, key=place)
         for mask in image.masks or [None]
     ]
-
-
-def _patients(
-    images: Sequence[ScannedImage], roots: Sequence[Path], label: Callable[[ScannedImage], str]
-) -> dict[tuple[Path, ...], str]:
-    """By an image's files, the first subfolder that a command on a root takes as its patient."""
-    below: dict[Path, list[ScannedImage]] = {}
-    for image in images:
-        for folder in image.files[0].parents:
-            below.setdefault(folder, []).append(image)
-    patients: dict[tuple[Path, ...], str] = {}
-    for root in filter(below.__contains__, dict.fromkeys(roots)):
-        # A series that has a folder to itself is that folder.
-        paths = (it.files[0] if below[it.files[0].parent][1:] else it.path for it in below[root])
-        cases = with_labels([Case(str(path), path) for path in paths], Roles(), root).cases
-        named = [(it, case.patient) for it, case in zip(below[root], cases, strict=True)]
-        # Outside a class, a few folders are sites or views, and must not share one report.
-        unlabelled = {name for it, name in named if name and not label(it)}
-        if 0 < len(unlabelled) < FEWEST_PATIENTS or _are_classes(unlabelled):
-            continue
-        for image, name in named:
-            if name not in ("", label(image)) and not image.header.patient_id:
-                code = hashlib.sha256(os.fsencode(root / name)).hexdigest()[:10]
-                patients.setdefault(image.files, code if _tells(name, label(image)) else name)
-    return patients
-
-
-def _tells(name: str, label: str) -> bool:
-    """Whether the name would give the label away."""
-    return len(label) > 1 and label.casefold() in name.casefold()
-
-
-def _are_classes(names: set[str]) -> bool:
-    """Whether one of them, beside another, is plainly the positive class."""
-    if len(names) <= 5 and not any(map(str.isdigit, names)):
-        for pair in combinations(names, 2):
-            with suppress(InputError):
-                return bool(order_classes(pair, None))
-    return False

@@ -80,6 +80,8 @@ class StoredCase(Case):
     """The part of that time before any model was shown."""
     blind_code: str = ""
     """In a reading study, the random name by which the organiser's key knows it."""
+    folder_group: str = ""
+    """A subfolder that may be its patient's. Such a guess may join folds, but never reports."""
     id: int = 0
     """Zero until the workspace has stored it."""
 

@@ -19,7 +19,7 @@ def is_same_patient(first: StoredCase, second: StoredCase) -> bool:
     if first.patient == first.patient_name:  # With no ID, a name alone may be a namesake's.
         is_known = bool(first.birth_date and second.birth_date)
     else:  # Patient 12 of one data set is not patient 12 of another.
-        is_known = bool(first.study_uid and second.study_uid) or _origin(first) == _origin(second)
+        is_known = bool(first.study_uid and second.study_uid) or first.manifest == second.manifest
     return is_known and bool(first.patient) and first.patient == second.patient
 
 
@@ -83,12 +83,6 @@ def key_at_visit(lesion: str, case: StoredCase) -> str:
     if not (lesion and case.visit):
         return lesion
     return f"{lesion}-{hashlib.sha256(ascii(sorted(case.visit.items())).encode()).hexdigest()[:8]}"
-
-
-def _origin(case: StoredCase) -> str:
-    """The manifest or else the folder that names its patient, if either does."""
-    folders = (it for it in case.path.parents if it.name.casefold() == case.patient.casefold())
-    return case.manifest or str(next(folders, ""))
 
 
 def _are_different_visits(first: StoredCase, second: StoredCase) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cadgui.data.case_cache import without_names
 from cadgui.data.cases import CaseList
-from cadgui.data.folders import without_file_names
+from cadgui.data.folders.reading import without_file_names
 from cadgui.data.roles import Roles, order_classes
 from cadgui.data.sources import read_data
 from cadgui.errors import InputError

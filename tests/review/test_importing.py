@@ -9,7 +9,6 @@ from cadgui.files import write_csv
 from cadgui.report.cases.dicom_seg import write_seg
 from cadgui.review.exports import export_for_lab
 from cadgui.review.opening import find_moved, open_case
-from cadgui.review.views import is_same_patient
 from cadgui.workflows.phantoms import thermal_phantom, write_thermal_phantoms
 from tests.imaging.test_labels import labelme
 from tests.readings import speckle, square, take, write_picture, write_series
@@ -191,51 +190,39 @@ VIEWS = ["benign/p1/a", "benign/p1/b", "benign/p2/c", "malignant/p3/d", "maligna
 PATIENTS = {"a": "p1", "b": "p1", "c": "p2", "d": "p3", "e": "p3"}
 
 
+def patients_in_the_lab(workspace, folder, *dropped):
+    ids = workspace.add(take(*(folder / it for it in dropped))[0])
+    for review in workspace.reviews(ids):
+        assert review.case.patient == ""  # A folder may as well be a site or a day.
+    manifest, _ = export_for_lab(folder, workspace.reviews(ids))
+    return {it.path.stem: it.patient for it in read_cases(manifest).cases}
+
+
 @pytest.mark.parametrize("has_manifest", [False, True])
-def test_folders_within_a_class_are_patients_in_review_as_for_commands(tmp_path, has_manifest):
-    write_outlined(tmp_path, VIEWS)
+@pytest.mark.parametrize("dropped", [["all/set"], ["all"], ["all/set/benign", "all/set/malignant"]])
+def test_a_folders_patients_reach_the_lab(tmp_path, workspace, dropped, has_manifest):
+    write_outlined(tmp_path / "all" / "set", VIEWS)
     if has_manifest:
         rows = [{"image": f"{it}.png", "label": it.split("/")[0]} for it in VIEWS]
-        write_csv(tmp_path / "cases.csv", rows)
-    assert {name: patient for name, _, patient, *_ in both_ways(tmp_path)} == PATIENTS
-
-
-def test_many_subfolders_are_patients_in_review_as_for_commands(tmp_path):
-    write_outlined(tmp_path, [f"p{number}/scan" for number in range(21)])
-    assert len({patient for _, _, patient, *_ in both_ways(tmp_path)}) == 21
-
-
-@pytest.mark.parametrize("dropped", [["all/set"], ["all"], ["all/set/benign", "all/set/malignant"]])
-def test_a_folders_patients_reach_the_lab(tmp_path, workspace, dropped):
-    write_outlined(tmp_path / "all" / "set", VIEWS)
-    ids = workspace.add(take(*(tmp_path / it for it in dropped))[0])
-    manifest, _ = export_for_lab(tmp_path, workspace.reviews(ids))
-    assert {it.path.stem: it.patient for it in read_cases(manifest).cases} == PATIENTS
+        write_csv(tmp_path / "all" / "set" / "cases.csv", rows)
+    assert patients_in_the_lab(workspace, tmp_path, *dropped) == PATIENTS
 
 
 @pytest.mark.parametrize("within", ["", "visit/series/"])
 def test_a_class_is_never_taken_for_a_patient(tmp_path, within):
     write_outlined(tmp_path / "set", [f"benign/{within}a", f"malignant/{within}b"])
-    assert {it.case.patient for it in take(tmp_path)[0]} == {""}
+    assert {it.case.folder_group for it in take(tmp_path)[0]} == {""}
 
 
-def test_a_patients_folder_does_not_give_the_label_away(tmp_path):
-    write_outlined(tmp_path, [it.replace("/p", f"/{it.split('/')[0]} ") for it in VIEWS])
-    who = {it.case.path.stem: it.case.patient for it in take(tmp_path)[0]}
-    assert who["a"] == who["b"] and len(set(who.values())) == 3
-    assert not any("benign" in it or "malignant" in it for it in who.values())
-
-
-def test_a_patients_folder_in_another_data_set_is_another_patient(tmp_path):
-    for name in ("one", "two"):
-        write_outlined(tmp_path / name, VIEWS)
-    arrivals = take(tmp_path / "one", tmp_path / "two")[0]
-    first, second, other, _ = sorted(
-        (it.case for it in arrivals if it.case.patient == "p1"), key=lambda it: it.path
-    )
-    assert is_same_patient(first, second) and not is_same_patient(first, other)
+@pytest.mark.parametrize("patients", [7, 22])
+@pytest.mark.parametrize("layout", ["p{0}/{1}", "p{0}/day{2}/{1}", "2024/p{0}/{1}"])
+def test_outside_a_class_the_first_level_of_many_folders_is_patients(tmp_path, layout, patients):
+    names = [layout.format(p, f"p{p}-{k}", p + k) for p in range(patients) for k in (0, 1)]
+    write_outlined(tmp_path, names)
+    groups = {it.case.name: it.case.folder_group for it in take(tmp_path)[0]}
+    assert groups == {f"p{p}-{k}": f"p{p}" for p in range(patients) for k in (0, 1)}
 
 
 def test_a_few_folders_outside_any_class_are_not_patients(tmp_path):
     write_outlined(tmp_path, ["2024/jan/a", "2024/jan/b", "2024/feb/c", "2024/mar/d"])
-    assert [it.case.patient for it in take(tmp_path)[0]] == [""] * 4
+    assert [it.case.folder_group for it in take(tmp_path)[0]] == [""] * 4

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from cadgui.data.folders import without_file_names
+from cadgui.data.folders.reading import without_file_names
 from cadgui.files import write_csv
 from cadgui.study.benchmark.comparison import PairTest
 from cadgui.study.benchmark.results import MEASURES, BenchmarkResults, by_sentence

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cadgui.data.cases import Case, CaseList, with_distinct_names
 from cadgui.data.columns import tidy_labels, tidy_patients
-from cadgui.data.folder_manifests import (
+from cadgui.data.folders.manifests import (
     Manifests,
     apply_manifests,
     find_manifests,
