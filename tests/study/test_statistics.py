@@ -180,6 +180,14 @@ def test_the_winner_among_useless_arms_is_quoted_at_chance(few_resamples):
     assert np.mean(quoted) == pytest.approx(0.5, abs=0.03)
 
 
+def test_a_lowered_perfect_score_still_allows_for_a_perfect_model(few_resamples):
+    rng, labels = np.random.default_rng(0), (np.arange(60) < 6).astype(int)
+    arms = {name: noisy(rng, labels, 3.5) for name in range(8)}
+    arms[8] = binary(labels, labels * 2 - 1)
+    quoted = Bootstrap(arms, np.arange(60)).corrected_for_selection(8)["auc"]
+    assert quoted.low < quoted.value < quoted.high == 1
+
+
 def test_curves_equal_scikit_learns_and_their_definitions():
     rng = np.random.default_rng(0)
     logits = rng.normal(scale=2, size=4000).round(1)

@@ -131,4 +131,8 @@ def resampled_weights(groups: Array) -> Iterator[Array]:
 def _shifted(estimate: Estimate, change: float, floor: float) -> Estimate:
     ceiling = max(1, estimate.high or 1)  # Brier scores of several classes reach 2.
     moved = {k: min(max(floor, v + change), ceiling) for k, v in estimate if v is not None}
+    # A bound at the end of the scale only says that nothing better is ruled out.
+    better, limit = ("high", ceiling) if change < 0 else ("low", floor)
+    if getattr(estimate, better) == limit:
+        del moved[better]
     return estimate.model_copy(update=moved)

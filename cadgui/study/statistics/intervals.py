@@ -45,7 +45,7 @@ def estimates(predictions: Predictions, groups: Array) -> dict[str, Estimate]:
             lower, upper = (worst, best) if METRICS[name].higher_is_better else (best, worst)
             low, high = (
                 np.quantile(lower.mean(axis=1), TAIL),
-                np.quantile(upper.mean(axis=1), 1 - TAIL),
+                np.quantile(upper.mean(axis=1), 1 - TAIL).round(12),  # Or it may pass 1.
             )
             low, high = np.fmin(low, point.value), np.fmax(high, point.value)
             found[name] = Estimate(value=point.value, low=low, high=high)
