@@ -40,7 +40,7 @@ class TrainingCases:
     """Any part may be absent, as in a model from an earlier release."""
 
     fingerprints: Array | None = None
-    """Of the selected features or of whole rows, unless other patients could well share them."""
+    """Of the selected features and of whole rows, unless other patients could well share them."""
     columns: Array | None = None
     """Indices into the model's feature names."""
     periods: Array | None = None
@@ -68,13 +68,14 @@ class TrainingCases:
         return replace(exact, columns=columns, periods=periods, remainders=remainders)
 
     def with_whole_rows(self, values: Array, groups: Array) -> Self:
-        """Where the selected values tell no case apart, know (rows, measured features) instead."""
-        if self.fingerprints is not None or not values.size:
+        """Also know (rows, measured features), for where the selected values do not serve."""
+        if not values.size:
             return self
         prints = _fingerprints(values)
         patients = _patients_with(prints, groups)
         rare = prints[_rare_rows(values, patients)] if (patients > 1).any() else prints
-        return replace(self, fingerprints=np.unique(rare)) if len(rare) else self
+        known = rare if self.fingerprints is None else np.concatenate([self.fingerprints, rare])
+        return replace(self, fingerprints=np.unique(known)) if len(known) else self
 
     def with_images(self, hashes: Array, groups: Array) -> Self:
         """Add (images, 32) results of `image_hash`, with each one's patient group."""
@@ -90,6 +91,11 @@ class TrainingCases:
     @property
     def arrays(self) -> dict[str, Array | None]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def are_unknown(self) -> bool:
+        """Whether the training cases are too much alike to be told from new ones."""
+        return self.fingerprints is None and self.image_hashes is None
 
     def has_exactly(self, selected: Array) -> bool:
         return self.fingerprints is not None and _fingerprint(selected) in self.fingerprints

@@ -112,8 +112,11 @@ def _training_cases(inputs: ArmInputs, rows: Array, support: Array) -> TrainingC
         harmonised = TrainingCases.of_rows(inputs.values(rows), support, groups)
         cases = replace(cases, fingerprints=harmonised.fingerprints)
     clinical = set(dataset.description.columns.clinical_features)
-    measured = inputs.columns[[name not in clinical for name in inputs.names]]
-    cases = cases.with_whole_rows(dataset.values[np.ix_(rows, measured)], groups)
+    is_measured = np.array([name not in clinical for name in inputs.names])
+    # A clinical value, such as an age, may have changed by the time that the row comes again.
+    if cases.fingerprints is None or not is_measured[support].all():
+        measured = dataset.values[np.ix_(rows, inputs.columns[is_measured])]
+        cases = cases.with_whole_rows(measured, groups)
     if dataset.image_hashes is None or dataset.image_rows is None:
         return cases
     own = np.isin(dataset.image_rows, rows)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cadgui.arrays import Array
 from cadgui.data.case_cache import without_names
 from cadgui.data.cases import CaseList
 from cadgui.data.folders.reading import without_file_names
@@ -21,7 +22,7 @@ from cadgui.phrases import counted, joined
 from cadgui.progress import Progress, ProgressCallback, silent
 from cadgui.study.audit.checks import audit
 from cadgui.study.cautions import summarise_warnings
-from cadgui.study.dataset import NO_LABEL, CaseWarning, LeftOut, data_name, last_changed
+from cadgui.study.dataset import NO_LABEL, CaseWarning, Dataset, LeftOut, data_name, last_changed
 from cadgui.study.export import write_validation_tables
 from cadgui.study.external import ScoredCase, Validation, predictions_of
 from cadgui.study.preparing import require_labels
@@ -35,6 +36,10 @@ SEEN_PATIENT = "The model was trained on another case of this patient."
 _NOT_EXTERNAL = (
     "This repeats the test set of the model's study, so it is no external validation, and is not "
     "kept with that study."
+)
+_CANNOT_TELL = (
+    "Patients share this model's values, so it cannot recognise its training cases. The figures "
+    "are held out only if none of those is among these."
 )
 OUTPUT_FILES = (
     *("summary.csv", "predictions.csv", "left-out.csv", "warnings.csv", "report.pdf"),
@@ -93,6 +98,7 @@ def validate(
         for text in filter(None, (assessments[row].reason, *assessments[row].notes))
     ]
     cautions = (
+        *[_CANNOT_TELL] * model.training.are_unknown,
         *_worst_case(predictions, unanswered),
         *(
             f"The label {label} was taken as the model's class {model.classes[index]}."
@@ -141,6 +147,8 @@ def run_validation(
     if results and _repeats_test_set(results, validation):
         results, cautions = None, (_NOT_EXTERNAL, *validation.cautions)
         validation = validation.model_copy(update={"cautions": cautions})
+    elif results and _repeats_study(results, loaded, validation):
+        raise InputError("These cases are those of the model's own study, so they cannot test it.")
     if out:
         report(Progress("Writing the report"))
         export_validation(validation, Path(out), inputs)
@@ -161,16 +169,32 @@ def export_validation(
 
 
 def _repeats_test_set(results: StudyResults, validation: Validation) -> bool:
-    """Whether most cases of either set have the same name, label and prediction in the other."""
-    dataset = results.dataset
-    arm = next(arm for arm in results.arms if arm.name == validation.model)
-    tested = {(dataset.description.cases[r], dataset.labels[r]): r for r in dataset.tested_rows}
+    dataset, arm = results.dataset, next(it for it in results.arms if it.name == validation.model)
+    probabilities = arm.predictions.probabilities[0]
+    return _repeated_share(dataset, dataset.tested_rows, probabilities, validation) > 0.5
+
+
+def _repeats_study(results: StudyResults, model: Model, validation: Validation) -> bool:
+    """A set can be recognised where none of its rows can. By chance, many rows may agree."""
+    dataset, names = results.dataset, results.dataset.description.feature_names
+    if not (model.training.are_unknown and set(model.selected) <= set(names)):
+        return False
+    values = dataset.values[:, [names.index(name) for name in model.selected]]
+    probabilities = model.predictor.probabilities(values)
+    return _repeated_share(dataset, range(len(values)), probabilities, validation) > 0.9
+
+
+def _repeated_share(
+    dataset: Dataset, rows: Iterable[int], probabilities: Array, validation: Validation
+) -> float:
+    """Of the smaller set, the cases that have the same name, label and prediction in the other."""
+    known = {(dataset.description.cases[row], dataset.labels[row]): row for row in rows}
     repeated = sum(
-        np.allclose(arm.predictions.probabilities[0, tested[key]], case.probabilities, atol=1e-6)
+        np.allclose(probabilities[known[key]], case.probabilities, atol=1e-6)
         for case in validation.cases
-        if (key := (case.name, case.label)) in tested
+        if (key := (case.name, case.label)) in known
     )
-    return 2 * repeated > min(len(tested), len(validation.cases))
+    return repeated / min(len(known), len(validation.cases))
 
 
 def _worst_case(predictions: Predictions, unanswered: list[int]) -> list[str]:

@@ -8,11 +8,13 @@ from pypdf import PdfReader
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import cadgui
+from cadgui.errors import InputError
 from cadgui.files import write_csv
 from cadgui.study.arm_inputs import ArmInputs
 from cadgui.study.cross_validation import MissingFolds
 from cadgui.study.importance import importances
 from cadgui.study.preparing import prepare
+from cadgui.workflows.external import run_validation
 from cadgui.workflows.phantoms import write_ultrasound_phantoms
 
 QUICK = ("--select", "none", "--classifier", "logistic", "--folds", 3, "--jobs", 1)
@@ -198,3 +200,35 @@ def test_sites_of_unlike_prevalence_get_an_auc_without_that_shift(run, tmp_path)
     auc = roc_auc_score(y, p / (1 - p) * np.where(y, 2, 0.5))  # Trained on 30 : 60, or 60 : 30.
     assert f"shift removed, it is {auc:.3f}" in result.out + result.err
     assert auc == pytest.approx(roc_auc_score(y, x), abs=0.05)
+
+
+def write_graded_cohort(path, seed=0, older=0):
+    rng = np.random.default_rng(seed)
+    rows = [
+        {
+            "id": f"c{i}",
+            "label": ("benign", "malignant")[i % 2],
+            **{f"sign_{k}": rng.integers(5) + i % 2 for k in "abcdefghijkl"},
+            "age": rng.integers(50, 56) + 2 * (i % 2) + older,
+        }
+        for i in range(60)
+    ]
+    write_csv(path, rows)
+    return path
+
+
+def test_a_training_row_is_recognised_when_its_clinical_value_has_changed(tmp_path, run):
+    data, out = write_graded_cohort(tmp_path / "a.csv"), tmp_path / "out"
+    assert run("study", data, "--with", "age", *QUICK, "--out", out).status == 0
+    later = write_graded_cohort(tmp_path / "later.csv", older=1)
+    run("diagnose", later, "--model", out / "model.cadmodel", "--out", tmp_path / "seen.csv")
+    assert [row["seen"] for row in rows_of(tmp_path / "seen.csv")] == ["True"] * 60
+
+
+def test_a_clinical_model_is_not_validated_on_its_own_study(tmp_path, run):
+    data, out = write_graded_cohort(tmp_path / "a.csv"), tmp_path / "out"
+    run("study", data, "--with", "age", "--columns", "clinical", *QUICK, "--out", out)
+    with pytest.raises(InputError, match="own study"):
+        run_validation(data, out / "model.cadmodel")
+    other = run_validation(write_graded_cohort(tmp_path / "b.csv", 1), out / "model.cadmodel")
+    assert len(other.cases) == 60 and "cannot recognise" in other.cautions[0]
