@@ -4,6 +4,7 @@ Scores are (rows, classes), and their argmax is the prediction. Neighbours, fore
 Bayes give shares that sum to one. The others give margins: (-f, f) with two classes.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
@@ -105,7 +106,8 @@ def pairwise_scores(margins: Array) -> Array:
     column, equal wins are ordered by the summed margin.
     """
     if margins.shape[1] == 1:
-        return _per_class(np.where(margins == 0, np.finfo(float).tiny, margins))
+        # Not np.finfo's, which is a long double on Windows once nibabel has been imported.
+        return _per_class(np.where(margins == 0, sys.float_info.min, margins))
     k = (1 + isqrt(1 + 8 * margins.shape[1])) // 2
     wins, total = np.zeros((2, k, len(margins)))
     for (earlier, later), margin in zip(combinations(range(k), 2), margins.T, strict=True):

@@ -8,7 +8,7 @@ import pytest
 
 from cadgui.errors import InputError
 from cadgui.learn.classifiers.estimator import Classifier
-from cadgui.learn.frozen import Frozen
+from cadgui.learn.frozen import Frozen, pairwise_scores
 
 X = np.random.default_rng(0).normal(size=(45, 4))
 Y = np.arange(45) % 3
@@ -63,3 +63,10 @@ def test_it_imports_nothing_slow():
         "import sys, cadgui.learn.frozen; print({'sklearn', 'scipy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_scores_stay_doubles_where_numpy_confuses_them_with_long_doubles(monkeypatch):
+    """As on Windows, after nibabel has asked for the long double's limits."""
+    limits = np.finfo(np.longdouble)
+    monkeypatch.setattr(np, "finfo", lambda _: limits)
+    assert pairwise_scores(np.zeros((1, 1))).dtype.char == "d"
