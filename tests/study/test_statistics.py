@@ -181,10 +181,11 @@ def test_the_winner_among_useless_arms_is_quoted_at_chance(few_resamples):
 
 
 def test_a_lowered_perfect_score_still_allows_for_a_perfect_model(few_resamples):
-    rng, labels = np.random.default_rng(0), (np.arange(60) < 6).astype(int)
-    arms = {name: noisy(rng, labels, 3.5) for name in range(8)}
-    arms[8] = binary(labels, labels * 2 - 1)
-    quoted = Bootstrap(arms, np.arange(60)).corrected_for_selection(8)["auc"]
+    rows = np.arange(60)
+    labels = (rows < 6).astype(int)
+    # Each of the first six arms misses one cancer, and ties where that one is not drawn.
+    arms = {k: binary(labels, np.where(rows == k, -2, labels * 2 - 1)) for k in (*range(6), -1)}
+    quoted = Bootstrap(arms, rows).corrected_for_selection(-1)["auc"]
     assert quoted.low < quoted.value < quoted.high == 1
 
 
