@@ -133,15 +133,24 @@ def _save_models(plan: StudyPlan, results: StudyResults, report: ProgressCallbac
 
 def study_of(path: Path, model: Model) -> StudyResults | None:
     """The finished study in whose folder a model lies, if it is one of that study's models."""
+    card = model.card
+    own = _without_intervals(card.performance, card.validation)
     for folder in filter(has_started, path.resolve().parents[:2]):
         with suppress(InputError):
             results = load_results(folder)
             quoted = [
-                _performance(results, arm) for arm in results.arms if arm.name == model.card.arm
+                _without_intervals(*_performance(results, arm))
+                for arm in results.arms
+                if arm.name == card.arm
             ]
-            if results.written_up and (model.card.performance, model.card.validation) in quoted:
+            if results.written_up and own in quoted:
                 return results
     return None
+
+
+def _without_intervals(metrics: dict[str, Estimate], validation: str) -> object:
+    """Intervals are worked out on opening, so a later release may give others."""
+    return {name: estimate.value for name, estimate in metrics.items()}, validation
 
 
 def keep_with_study(results: StudyResults, validation: Validation, data: Path) -> Validation:
