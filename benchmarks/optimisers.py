@@ -103,7 +103,9 @@ def _agreement_with_scipy(folder: Path) -> float:
         first, second = (
             values(test["measure"], test[n], test["data"]) for n in ("first", "second")
         )
-        pairs.append((test["p"], 1 if first == second else stats.wilcoxon(first, second).pvalue))
+        # As scipy's manual advises: unrounded, equal differences would get different ranks.
+        differences = np.subtract(first, second).round(8)
+        pairs.append((test["p"], stats.wilcoxon(differences).pvalue if differences.any() else 1))
     for rank in ranks:
         arms = [row["arm"] for row in ranks if row["measure"] == rank["measure"]]
         friedman = stats.friedmanchisquare(*(values(rank["measure"], arm) for arm in arms))
