@@ -27,6 +27,7 @@ from cadgui.model.assessment import (
     cannot_assess,
 )
 from cadgui.model.card import Card
+from cadgui.model.contributions import contributions, sensitivities
 from cadgui.model.covariates import Clinical, Covariates
 from cadgui.model.descriptors import suggest_descriptors
 from cadgui.model.predictor import Predictor
@@ -41,7 +42,6 @@ from cadgui.model.suitability import (
 from cadgui.model.training_cases import TrainingCases, image_hash, network_images
 from cadgui.phrases import listed
 
-_MOST_EVIDENCE = 200  # Each explained feature costs one more prediction.
 _LEADING = 6
 _FAR_BEYOND = 0.25
 """As a share of the training values' range."""
@@ -231,10 +231,9 @@ class Model:
         half = min(_LEADING, len(values)) / 2
         if beyond.sum() < half and not far.any():
             return ""
-        place = {name: column for column, name in enumerate(self.selected)}
-        own = [place[item.feature] for item in self._explain(values, subject)]
-        # Far from the training rows a kernel is flat, so this case's own contributions can mislead.
-        for order in (self._importance_order, own):
+        own = sensitivities(self.predictor, values, subject)
+        # Far from the training rows a kernel is flat, so this case's own sensitivities can mislead.
+        for order in (self._importance_order, sorted(own, key=lambda column: -own[column])):
             leading = order[:_LEADING]
             if beyond[leading].sum() >= half or far[leading].any() or beyond.mean() >= 1 / 3:
                 names = [self.selected[column] for column in order if beyond[column]]
@@ -243,12 +242,12 @@ class Model:
 
     @cached_property
     def _importance_order(self) -> list[int]:
-        """The selected features, by their contributions in each class's median case."""
-        importance = dict.fromkeys(self.selected, 0.0)
+        """The selected features, by their sensitivities in each class's median case."""
+        importance = np.zeros(len(self.selected))
         for subject, medians in enumerate(self.quantiles[:, :, QUANTILES.index(0.5)]):
-            for item in self._explain(medians, subject):
-                importance[item.feature] += abs(item.push)
-        return np.argsort(-np.array(list(importance.values())), kind="stable").tolist()
+            moves = sensitivities(self.predictor, medians, subject)
+            importance[list(moves)] += list(moves.values())
+        return np.argsort(-importance, kind="stable").tolist()
 
     def _check_unknown(self, values: Array) -> str:
         """Answer despite unknown values only if every class's typical ones agree on the verdict."""
@@ -270,13 +269,6 @@ class Model:
         return f"Typical values stood in for {unknown}. They do not decide the verdict."
 
     def _explain(self, values: Array, subject: int) -> tuple[Evidence, ...]:
-        typical = self.predictor.fill
-        unusual = np.nan_to_num(np.abs(values - typical) / self.predictor.scale)
-        columns = np.argsort(-unusual, kind="stable")[:_MOST_EVIDENCE]
-        rows = np.tile(values, (len(columns) + 1, 1))
-        rows[np.arange(len(columns)), columns] = typical[columns]
-        p = self.predictor.probabilities(rows)[:, subject].clip(1e-12, 1 - 1e-12)
-        log_odds = np.log(p / (1 - p))
         evidence = (
             Evidence(
                 feature=self.selected[column],
@@ -284,7 +276,7 @@ class Model:
                 quantiles=dict(zip(self.classes, self.quantiles[:, column].tolist(), strict=True)),
                 push=push,
             )
-            for column, push in zip(columns, log_odds[-1] - log_odds[:-1], strict=True)
+            for column, push in contributions(self.predictor, values, subject).items()
         )
         return tuple(sorted(evidence, key=lambda item: -abs(item.push)))
 

@@ -144,6 +144,16 @@ def test_a_verdict_from_beyond_the_training_values_says_so():
         assert "beyond the training values: f" in " ".join(assessment.warnings)
 
 
+def test_a_wild_value_is_remarked_on_though_no_single_feature_moves_the_neighbours_vote():
+    dataset = planted(rows=120, width=12)
+    dataset.values[:, :6] += 6 * dataset.labels[:, None]
+    model = model_of(dataset, Arm(classifier="knn"))
+    case = model.quantiles[1, :, 2].copy()
+    case[11] = model.limits[1, 11] + 2
+    [assessment] = model.assess_table(model.feature_names, case[None])
+    assert "beyond the training values: f11" in " ".join(assessment.warnings)
+
+
 def test_an_images_notes_stay_with_its_assessment():
     model, phantom = load_model("demo"), ultrasound_phantom(0, malignant=False)
     for unit in (model.card.unit, "HU"):
