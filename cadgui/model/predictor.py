@@ -14,6 +14,8 @@ Decision = Literal["balanced", "accuracy", "classifier"] | Annotated[float, Fiel
 """Where the threshold goes: to weigh both classes equally, for the fewest errors, at the
 classifier's own boundary, or to reach a given sensitivity."""
 _LEAST_SLOPE = 0.05  # Per standard deviation of the scores: never reverse or erase their ranking.
+_WILD = 10
+"""How far beyond the classes' quartiles a score is wild, in spans of those quartiles."""
 
 
 class PlattScaling(Record):
@@ -27,14 +29,23 @@ class PlattScaling(Record):
     """With more, the verdict is the class whose probability most exceeds its prior, by ratio."""
 
     def probabilities(self, scores: Array) -> Array:
-        logits = self.slope * scores + np.array(self.offsets)
+        logits = self._logits(scores)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
+
+    def log_odds(self, scores: Array) -> Array:
+        """Of each class against the rest. Not from probabilities, which round to one."""
+        logits = self._logits(scores)
+        others = np.where(np.eye(len(self.offsets), dtype=bool), -np.inf, logits[:, None])
+        return logits - np.logaddexp.reduce(others, axis=2)
 
     def verdicts(self, probabilities: Array) -> Array:
         if self.threshold is None:
             return (probabilities / (self.priors or 1)).argmax(axis=1)
         return (probabilities[:, 1] >= self.threshold).astype(int)
+
+    def _logits(self, scores: Array) -> Array:
+        return self.slope * scores + np.array(self.offsets)
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,9 @@ class Predictor(FrozenPipeline):
 
     def probabilities(self, values: Array) -> Array:
         return self.calibration.probabilities(self.scores(values))
+
+    def log_odds(self, values: Array) -> Array:
+        return self.calibration.log_odds(self.scores(values))
 
 
 def calibrate(scores: Array, y: Array, decision: Decision) -> PlattScaling:
@@ -81,7 +95,7 @@ def _platt(scores: Array, y: Array) -> PlattScaling:
     from scipy.special import log_softmax
 
     n, k = scores.shape
-    targets = _soft_targets(y, k)
+    scores, targets = _tamed(scores, y), _soft_targets(y, k)
     centred = scores - scores.mean(axis=1, keepdims=True)
     means = centred.mean(axis=0)
     spread = float((centred - means).std()) or 1.0
@@ -97,6 +111,22 @@ def _platt(scores: Array, y: Array) -> PlattScaling:
     fitted = minimize(loss, np.r_[1.0, np.zeros(k)], jac=True, bounds=bounds, tol=1e-12).x
     slope = fitted[0] / spread
     return PlattScaling(slope=slope, offsets=tuple(fitted[1:] - slope * means))
+
+
+def _tamed(scores: Array, y: Array) -> Array:
+    """The scores, with each wild one drawn in to the furthest that is not.
+
+    One heavy-tailed feature can give a held-out row a margin of millions. Fitted as it is, that
+    row would flatten the probabilities and give every case the same verdict.
+    """
+    by_class = [scores[y == label] for label in np.unique(y)]
+    quartiles = np.vstack(
+        [np.quantile(s, (0.25, 0.75), axis=0, method="nearest") for s in by_class]
+    )
+    low, high = quartiles.min(axis=0), quartiles.max(axis=0)
+    reach = _WILD * np.maximum(high - low, 1)  # So a share of votes is never wild.
+    tame = np.where((low - reach <= scores) & (scores <= high + reach), scores, low)
+    return scores.clip(tame.min(axis=0), tame.max(axis=0))
 
 
 def _soft_targets(y: Array, k: int) -> Array:

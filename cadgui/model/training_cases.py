@@ -191,8 +191,9 @@ def _differing_bits(hashes: Array, one: Array) -> Array:
 
 
 def _fingerprint(values: Array) -> int:
-    digest = hashlib.sha256(np.where(np.isfinite(values), values, np.inf).astype("<f4").tobytes())
-    return int.from_bytes(digest.digest()[:6])
+    with np.errstate(over="ignore"):
+        rounded = np.where(np.isfinite(values), values, np.inf).astype("<f4")
+    return int.from_bytes(hashlib.sha256(rounded.tobytes()).digest()[:6])
 
 
 def _fingerprints(rows: Array) -> Array:

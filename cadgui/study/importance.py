@@ -47,8 +47,7 @@ def importances(model: Model, results: StudyResults) -> Importances:
     likeliest = predictor.probabilities(values).argmax(axis=1)
 
     def log_odds(rows: Array) -> Array:
-        p = predictor.probabilities(rows)[np.arange(count), likeliest].clip(1e-12, 1 - 1e-12)
-        return np.log(p / (1 - p))
+        return predictor.log_odds(rows)[np.arange(count), likeliest]
 
     whole = log_odds(values)
     without = (log_odds(np.where(np.arange(width) == c, np.nan, values)) for c in range(width))

@@ -12,7 +12,7 @@ from cadgui.errors import CannotAssess, InputError
 from cadgui.imaging.image import Image
 from cadgui.learn.arms import Arm
 from cadgui.learn.classifiers.registry import CLASSIFIERS
-from cadgui.model.predictor import calibrate
+from cadgui.model.predictor import calibrate, recalibrate
 from cadgui.model.storage import load_model, save_model
 from cadgui.study.final_model import build_model
 from cadgui.workflows.phantoms import ultrasound_phantom
@@ -55,6 +55,37 @@ def test_calibration_equals_scikit_learns_platt_scaling():
     scores = svm.decision_function(X)[:, None] * [-1, 1]
     ours = calibrate(scores, y, "accuracy").probabilities(scores)
     np.testing.assert_allclose(ours, expected.predict_proba(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("wild", [-5e6, 5e6, 300])
+def test_one_wild_score_hardly_changes_the_calibration(wild, classes):
+    y = np.arange(300) % classes
+    scores = np.random.default_rng(0).normal(size=(300, classes)) + np.eye(classes)[y]
+    expected = calibrate(scores, y, "balanced").probabilities(scores)
+    spoilt = scores.copy()
+    spoilt[0, :2] = wild, -wild
+    found = calibrate(spoilt, y, "balanced").probabilities(scores)
+    np.testing.assert_allclose(found, expected, atol=0.05)
+
+
+def test_one_wild_held_out_probability_does_not_flatten_a_saved_model():
+    y = np.arange(300) % 2
+    scores = (np.random.default_rng(0).normal(size=300) + y / 2)[:, None] * [-1, 1]
+    calibration = calibrate(scores, y, "balanced")
+    held_out = calibration.probabilities(scores)
+    held_out[1] = 1, 0
+    assert recalibrate(calibration, held_out, y).slope > 0.8 * calibration.slope
+
+
+def test_a_heavy_tailed_feature_does_not_give_every_case_the_same_verdict():
+    dataset, new = planted(rows=200), planted(rows=200, seed=1)
+    dataset.values[0, 5] = 1e7
+    model = model_of(dataset, Arm(classifier="logistic"))
+    assessments = model.assess_table(model.feature_names, new.values)
+    verdicts = [model.classes.index(assessment.verdict) for assessment in assessments]
+    assert np.mean(verdicts == new.labels) > 0.8
+    assert np.ptp([assessment.probability for assessment in assessments]) > 0.9
 
 
 @pytest.mark.parametrize("counts", [(96, 6), (60, 60, 5)])
