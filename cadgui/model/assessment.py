@@ -5,6 +5,8 @@ from typing import Literal
 from cadgui.model.card import Record
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+LEAST_FULL_BAR = 0.5
+"""In log-odds. If the largest contribution always filled its bar, a trifle could look decisive."""
 UNSTABLE = "A slightly different outline would flip this verdict."
 EXTRAPOLATED = "The verdict is unreliable, because leading features lie beyond the training values"
 IMPUTED = "The training median stood in for missing values that decide the verdict"
@@ -37,6 +39,8 @@ class Assessment(Record):
     """With two classes, the verdict is `subject` from this probability up."""
     evidence: tuple[Evidence, ...] = ()
     """Largest contribution first."""
+    unlisted_push: float = 0
+    """The contribution of all the features that a very wide model leaves out of `evidence`."""
     stable: bool | None = None
     """False where a slightly different outline flips the verdict; None without an outline."""
     seen: bool = False
@@ -61,6 +65,10 @@ class Assessment(Record):
     @property
     def probability(self) -> float | None:
         return self.probabilities.get(self.subject)
+
+    def bar(self, item: Evidence) -> float:
+        """A contribution as it is drawn, from -1 to 1."""
+        return item.push / max(abs(self.evidence[0].push), LEAST_FULL_BAR)
 
 
 def cannot_assess(reason: object, can_overrule: bool = False) -> Assessment:

@@ -204,6 +204,7 @@ class Model:
         subject = verdict if self.threshold is None else 1
         outvoted = self.threshold is None and verdict != probabilities.argmax()
         notes = self._extrapolation(values, subject), RARE_CLASS * bool(outvoted)
+        pushes, unlisted = contributions(self.predictor, values, subject) if explain else ({}, 0)
         return Assessment(
             status="ok",
             reason=remark,
@@ -211,7 +212,8 @@ class Model:
             probabilities=dict(zip(self.classes, probabilities[0].tolist(), strict=True)),
             subject=self.classes[subject],
             threshold=self.threshold,
-            evidence=self._explain(values, subject) if explain else (),
+            evidence=self._evidence(values, pushes),
+            unlisted_push=unlisted,
             seen=seen or self.training.has_exactly(values),
             caveat=self.card.caveat,
             notes=tuple(note for note in notes if note),
@@ -268,7 +270,7 @@ class Model:
             raise CannotAssess(f"The verdict depends on unknown values: {unknown}. {fix}.")
         return f"Typical values stood in for {unknown}. They do not decide the verdict."
 
-    def _explain(self, values: Array, subject: int) -> tuple[Evidence, ...]:
+    def _evidence(self, values: Array, pushes: dict[int, float]) -> tuple[Evidence, ...]:
         evidence = (
             Evidence(
                 feature=self.selected[column],
@@ -276,7 +278,7 @@ class Model:
                 quantiles=dict(zip(self.classes, self.quantiles[:, column].tolist(), strict=True)),
                 push=push,
             )
-            for column, push in contributions(self.predictor, values, subject).items()
+            for column, push in pushes.items()
         )
         return tuple(sorted(evidence, key=lambda item: -abs(item.push)))
 

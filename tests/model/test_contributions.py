@@ -1,5 +1,6 @@
-"""Contributions against Shapley's formula, on a kernel model."""
+"""Contributions against Shapley's formula."""
 
+from dataclasses import replace
 from itertools import product
 from math import comb
 
@@ -9,15 +10,26 @@ from scipy.special import logit
 from sklearn.datasets import load_breast_cancer
 
 from cadgui.learn.arms import Arm
+from cadgui.model.assessment import Assessment, Evidence
 from cadgui.model.shipped import model_path
 from cadgui.model.storage import load_model
 from cadgui.study.final_model import build_model
-from tests.datasets import dataset_of, quick_plan
+from tests.datasets import dataset_of, planted, quick_plan
 
 
 @pytest.fixture(scope="module")
 def model():
     return load_model(model_path("wdbc"))
+
+
+def model_of(dataset, classifier):
+    return build_model(Arm(classifier=classifier), quick_plan(), dataset, "test", {}, "")
+
+
+def wide_model(classifier):
+    labels = np.arange(40) % 2
+    values = np.random.default_rng(0).normal(size=(40, 230)) + labels[:, None]
+    return model_of(dataset_of(values, labels), classifier)
 
 
 def pushes(model, values):
@@ -38,13 +50,11 @@ def exact_shapley(model, values):
     return np.array(shares)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_contributions_add_up_and_are_near_the_exact_shapley_values(model, seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_features_get_their_exact_shapley_values(model, seed):
     quantiles = model.quantiles[seed % 2]
     values = np.random.default_rng(seed).uniform(quantiles[:, 0], quantiles[:, -1])
-    found, exact = pushes(model, values), exact_shapley(model, values)
-    assert found.sum() == pytest.approx(exact.sum())
-    assert abs(found - exact).sum() < 0.1 * abs(exact).sum()
+    np.testing.assert_allclose(pushes(model, values), exact_shapley(model, values), atol=1e-6)
 
 
 def test_no_real_case_of_high_risk_is_explained_as_benign(model):
@@ -55,12 +65,43 @@ def test_no_real_case_of_high_risk_is_explained_as_benign(model):
     assert min(totals) > 0
 
 
-def test_a_wide_model_explains_its_most_unusual_features():
-    labels = np.arange(40) % 2
-    dataset = dataset_of(np.random.default_rng(0).normal(size=(40, 230)) + labels[:, None], labels)
-    model = build_model(Arm(), quick_plan(), dataset, "test", {}, "")
-    values = model.predictor.fill + (np.arange(230) >= 30)
-    evidence = model.assess(dict(zip(model.selected, values, strict=True))).evidence
-    assert {item.feature for item in evidence} == set(model.selected[30:])
+@pytest.mark.parametrize("classifier", ["svm", "logistic"])
+def test_a_wide_model_lists_its_most_unusual_features_and_sums_the_others(classifier):
+    model = wide_model(classifier)
+    values = model.predictor.fill + np.where(np.arange(230) < 30, -0.4, 1)
+    assessment = model.assess(dict(zip(model.selected, values, strict=True)))
+    assert {item.feature for item in assessment.evidence} == set(model.selected[30:])
+    assert assessment.unlisted_push < 0
+    total = assessment.unlisted_push + sum(item.push for item in assessment.evidence)
     typical, case = logit(model.predictor.probabilities(np.array([model.predictor.fill, values])))
-    assert sum(item.push for item in evidence) == pytest.approx(case[1] - typical[1])
+    assert total == pytest.approx(case[1] - typical[1])
+
+
+@pytest.mark.parametrize("classifier", ["svm", "tree", "naive-bayes"])
+def test_more_features_are_sampled_to_within_three_standard_errors(classifier):
+    model = model_of(planted(rows=200, width=15), classifier)
+    for values in planted(rows=10, width=15, seed=1).values:
+        found, exact = pushes(model, values), exact_shapley(model, values)
+        assert found.sum() == pytest.approx(exact.sum())
+        assert abs(found - exact).max() < 0.06 * max(abs(exact).max(), 0.5)
+
+
+@pytest.mark.parametrize("width", [8, 40])
+def test_a_linear_model_is_exact_where_its_probability_rounds_to_one(width):
+    dataset = planted(rows=200, width=width)
+    dataset.values[:, :6] += 2 * dataset.labels[:, None]
+    model = model_of(dataset, "logistic")
+    predictor = model.predictor
+    calibration = predictor.calibration.model_copy(update={"slope": 10})
+    model = replace(model, predictor=replace(predictor, calibration=calibration))
+    values = model.limits[1]
+    weights = 20 * predictor.classifier.arrays["weights"][:, 0] / predictor.scale
+    assert model.predictor.probabilities(values[None])[0, 1] == 1
+    np.testing.assert_allclose(pushes(model, values), weights * (values - predictor.fill))
+
+
+def test_a_trifling_contribution_is_drawn_small():
+    items = [Evidence(feature="f", value=1, quantiles={}, push=push) for push in (-2, 1, 1e-9)]
+    strong, weak = (Assessment(status="ok", evidence=items[start:]) for start in (0, 2))
+    assert [strong.bar(item) for item in items] == pytest.approx([-1, 0.5, 0], abs=1e-6)
+    assert weak.bar(items[2]) < 1e-6

@@ -249,6 +249,8 @@ def test_the_model_is_set_apart_and_can_be_left_out(desk, tmp_path, pdf_text):
     for own, models in (desk.text().split(MODEL_HEADING.upper()), pdf_text(tmp_path / "r.pdf")):
         assert not re.search("model|risk|spiculated|irregular", own, re.I)
         assert "unconfirmed: margin spiculated." in models and "disagree" in models
+    others = sum(item.push for item in lesion.assessment.evidence[8:])
+    assert f"not shown add {others:+.2f} together" in " ".join(models.split())
     assert "model" not in desk.text(with_model=False).lower()
 
     desk.workspace.set("second_reader", True)

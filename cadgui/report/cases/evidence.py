@@ -15,13 +15,12 @@ _RANGE_WIDTH, _PUSH_WIDTH = 120, 50
 
 def evidence_parts(assessment: Assessment) -> list[Flowable]:
     shown = assessment.evidence[:_MOST_ROWS]
-    strongest = max(abs(item.push) for item in shown) or 1
     rows = [
         (
             describe(item.feature),
             "unknown" if item.value is None else f"{item.value:.4g}",
             _ranges(item),
-            _push(item.push / strongest),
+            _push(assessment.bar(item)),
             f"{item.push:+z.2f}",
         )
         for item in shown
@@ -32,7 +31,8 @@ def evidence_parts(assessment: Assessment) -> list[Flowable]:
         f"The contribution is the log-odds that the value adds towards {assessment.subject}."
     )
     if len(shown) < len(assessment.evidence):
-        caption += f" The {len(shown)} strongest features are shown."
+        others = assessment.unlisted_push + sum(it.push for it in assessment.evidence[_MOST_ROWS:])
+        caption += f" The features that are not shown add {others:+z.2f} together."
     return [
         table(header, rows, (44, 10, 26, 13, 7), numbers=(4,)),
         key([(series(index), name) for index, name in enumerate(assessment.probabilities)]),

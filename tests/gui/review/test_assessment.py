@@ -9,9 +9,12 @@ from PySide6.QtWidgets import QLineEdit
 
 from cadgui.files import write_csv
 from cadgui.gui.review.session import assessor as module
-from cadgui.model.storage import load_model
+from cadgui.learn.arms import Arm
+from cadgui.model.storage import load_model, save_model
 from cadgui.segment.refine import NOT_REFINED
+from cadgui.study.final_model import build_model
 from cadgui.workflows.phantoms import ultrasound_phantom, write_ultrasound_phantoms
+from tests.datasets import planted, quick_plan, write_table
 from tests.gui.mouse import LEFT, drag, press
 from tests.readings import write_model, write_picture
 
@@ -36,6 +39,7 @@ def test_a_case_with_a_mask_is_assessed_without_a_click(outlined):
     assert outlined.session.current.lesion.result.model_source == "demo"
     assert (answer.verdict == answer.subject) == (answer.probability >= answer.threshold)
     assert outlined.tab.evidence.assessment == answer and answer.evidence
+    assert not outlined.tab.unlisted.isVisible()
     assert answer.caveat in outlined.tab.warning.text() and "held-out" in outlined.tab.record.text()
 
 
@@ -179,3 +183,13 @@ def test_a_tables_rows_are_assessed_by_a_table_model(reader, tmp_path):
         assert f"verdict is {name}" in reader.tab.summary.text()
         press("PgDown")
         reader.wait()
+
+
+def test_a_wide_model_says_what_its_unlisted_features_add(reader, tmp_path):
+    model = build_model(Arm(), quick_plan(), planted(width=230), "wide", {}, "")
+    save_model(model, tmp_path / "wide.cadmodel")
+    reader.drop(write_table(tmp_path / "rows.csv", planted(rows=6, width=230, seed=1)))
+    reader.drop(tmp_path / "wide.cadmodel")
+    answer = reader.session.current.lesion.assessment
+    assert reader.tab.unlisted.isVisible() and len(answer.evidence) == 200
+    assert f"The others add {answer.unlisted_push:+.2f}" in reader.tab.unlisted.text()

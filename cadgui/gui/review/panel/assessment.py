@@ -53,7 +53,8 @@ class AssessmentTab(QWidget):
         heading = row((Label("Suggested by the model", "heading", wrap=True), 1), confirm)
         self._suggestions = framed(column(heading, self.descriptors, spacing=3))
         self._heading, self.evidence = Label(role="heading", wrap=True), EvidenceList()
-        self._mask = framed(column(self._heading, self.evidence, spacing=2))
+        self.unlisted = Label(role="muted", wrap=True)
+        self._mask = framed(column(self._heading, self.unlisted, self.evidence, spacing=2))
         top = column(self.title, self.band, self._gauge, self.views, spacing=3)
         top.addLayout(column(self.summary, self.record, spacing=3))
         top.addWidget(self.clinical)
@@ -106,6 +107,11 @@ class AssessmentTab(QWidget):
         self.summary.setText(risk.verdict)
         self.record.setText(f"{risk.basis} {record}".strip())
         self.evidence.show_assessment(assessment)
+        self.unlisted.setText(
+            f"The {len(assessment.evidence)} most unusual are listed. The others add "
+            f"{assessment.unlisted_push:+z.2f} to the log-odds of {assessment.subject}."
+        )
+        self.unlisted.setVisible(bool(assessment.unlisted_push))
         if model:
             used = f"{len(model.selected):,} of {counted(len(model.feature_names), 'feature')}"
             whose = " of this view" * bool(lesion.other_views)

@@ -115,9 +115,8 @@ class EvidenceList(QWidget):
             painter.fillRect(tick, theme.colour("text"))
 
     def _paint_push(self, painter: QPainter, y: float, item: Evidence) -> None:
-        strongest = max(abs(self.assessment.evidence[0].push), 0.5)
         middle = self.width() - _PUSH_WIDTH / 2
-        bar = QRectF(middle, y - 3, item.push / strongest * _PUSH_WIDTH / 2, 6).normalized()
+        bar = QRectF(middle, y - 3, self.assessment.bar(item) * _PUSH_WIDTH / 2, 6).normalized()
         towards = self._colour(self.assessment.subject)
         away = theme.colour("muted" if self.assessment.threshold is None else "negative")
         painter.fillRect(
@@ -132,11 +131,10 @@ class EvidenceList(QWidget):
         return theme.colour("positive" if name == self.assessment.subject else "negative")
 
     def _explanation(self, item: Evidence) -> str:
-        direction = "towards" if item.push > 0 else "away from"
         lines = [
             f"{describe(item.feature)} ({item.feature})",
             meaning(item.feature),
-            f"Contributes {abs(item.push):.2f} in log-odds, {direction} {self.assessment.subject}.",
+            f"Adds {item.push:+z.2f} to the log-odds of {self.assessment.subject}.",
             *(
                 f"{k}: half lie from {_figure(q[1])} to {_figure(q[3])}"
                 for k, q in item.quantiles.items()
