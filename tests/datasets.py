@@ -6,6 +6,7 @@ import psutil
 from cadgui.files import write_csv
 from cadgui.learn.arms import Arm, SearchSettings
 from cadgui.study.dataset import Dataset, Description
+from cadgui.study.final_model import build_model
 from cadgui.study.plan import StudyPlan
 
 
@@ -46,6 +47,10 @@ def write_table(path, dataset):
 def quick_plan(*arms, evaluations=60, **settings):
     search = SearchSettings(evaluations=evaluations, tuner_evaluations=40, inner_folds=3)
     return StudyPlan(**{"arms": arms or (Arm(),), "folds": 3, "search": search} | settings)
+
+
+def model_of(dataset, arm=None, **settings):
+    return build_model(arm or Arm(), quick_plan(**settings), dataset, "test", {}, "")
 
 
 def worker_processes():

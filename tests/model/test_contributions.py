@@ -11,25 +11,13 @@ from sklearn.datasets import load_breast_cancer
 
 from cadgui.learn.arms import Arm
 from cadgui.model.assessment import Assessment, Evidence
-from cadgui.model.shipped import model_path
 from cadgui.model.storage import load_model
-from cadgui.study.final_model import build_model
-from tests.datasets import dataset_of, planted, quick_plan
+from tests.datasets import dataset_of, model_of, planted
 
 
 @pytest.fixture(scope="module")
 def model():
-    return load_model(model_path("wdbc"))
-
-
-def model_of(dataset, classifier):
-    return build_model(Arm(classifier=classifier), quick_plan(), dataset, "test", {}, "")
-
-
-def wide_model(classifier):
-    labels = np.arange(40) % 2
-    values = np.random.default_rng(0).normal(size=(40, 230)) + labels[:, None]
-    return model_of(dataset_of(values, labels), classifier)
+    return load_model("wdbc")
 
 
 def pushes(model, values):
@@ -67,7 +55,9 @@ def test_no_real_case_of_high_risk_is_explained_as_benign(model):
 
 @pytest.mark.parametrize("classifier", ["svm", "logistic"])
 def test_a_wide_model_lists_its_most_unusual_features_and_sums_the_others(classifier):
-    model = wide_model(classifier)
+    labels = np.arange(40) % 2
+    rows = np.random.default_rng(0).normal(size=(40, 230)) + labels[:, None]
+    model = model_of(dataset_of(rows, labels), Arm(classifier=classifier))
     values = model.predictor.fill + np.where(np.arange(230) < 30, -0.4, 1)
     assessment = model.assess(dict(zip(model.selected, values, strict=True)))
     assert {item.feature for item in assessment.evidence} == set(model.selected[30:])
@@ -79,7 +69,7 @@ def test_a_wide_model_lists_its_most_unusual_features_and_sums_the_others(classi
 
 @pytest.mark.parametrize("classifier", ["svm", "tree", "naive-bayes"])
 def test_more_features_are_sampled_to_within_three_standard_errors(classifier):
-    model = model_of(planted(rows=200, width=15), classifier)
+    model = model_of(planted(rows=200, width=15), Arm(classifier=classifier))
     for values in planted(rows=10, width=15, seed=1).values:
         found, exact = pushes(model, values), exact_shapley(model, values)
         assert found.sum() == pytest.approx(exact.sum())
@@ -90,7 +80,7 @@ def test_more_features_are_sampled_to_within_three_standard_errors(classifier):
 def test_a_linear_model_is_exact_where_its_probability_rounds_to_one(width):
     dataset = planted(rows=200, width=width)
     dataset.values[:, :6] += 2 * dataset.labels[:, None]
-    model = model_of(dataset, "logistic")
+    model = model_of(dataset, Arm(classifier="logistic"))
     predictor = model.predictor
     calibration = predictor.calibration.model_copy(update={"slope": 10})
     model = replace(model, predictor=replace(predictor, calibration=calibration))

@@ -14,13 +14,8 @@ from cadgui.learn.arms import Arm
 from cadgui.learn.classifiers.registry import CLASSIFIERS
 from cadgui.model.predictor import calibrate, recalibrate
 from cadgui.model.storage import load_model, save_model
-from cadgui.study.final_model import build_model
 from cadgui.workflows.phantoms import ultrasound_phantom
-from tests.datasets import dataset_of, planted, quick_plan
-
-
-def model_of(dataset, arm=None, **settings):
-    return build_model(arm or Arm(), quick_plan(**settings), dataset, "test", {}, "")
+from tests.datasets import dataset_of, model_of, planted
 
 
 def row(dataset, index):

@@ -9,12 +9,10 @@ from PySide6.QtWidgets import QLineEdit
 
 from cadgui.files import write_csv
 from cadgui.gui.review.session import assessor as module
-from cadgui.learn.arms import Arm
 from cadgui.model.storage import load_model, save_model
 from cadgui.segment.refine import NOT_REFINED
-from cadgui.study.final_model import build_model
 from cadgui.workflows.phantoms import ultrasound_phantom, write_ultrasound_phantoms
-from tests.datasets import planted, quick_plan, write_table
+from tests.datasets import model_of, planted, write_table
 from tests.gui.mouse import LEFT, drag, press
 from tests.readings import write_model, write_picture
 
@@ -186,8 +184,7 @@ def test_a_tables_rows_are_assessed_by_a_table_model(reader, tmp_path):
 
 
 def test_a_wide_model_says_what_its_unlisted_features_add(reader, tmp_path):
-    model = build_model(Arm(), quick_plan(), planted(width=230), "wide", {}, "")
-    save_model(model, tmp_path / "wide.cadmodel")
+    save_model(model_of(planted(width=230)), tmp_path / "wide.cadmodel")
     reader.drop(write_table(tmp_path / "rows.csv", planted(rows=6, width=230, seed=1)))
     reader.drop(tmp_path / "wide.cadmodel")
     answer = reader.session.current.lesion.assessment
